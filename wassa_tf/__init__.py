@@ -1,0 +1,1 @@
+"""Measure empathy, distress and emotion in what people write."""

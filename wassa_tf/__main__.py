@@ -1,0 +1,3 @@
+from wassa_tf.cli import main
+
+main()
