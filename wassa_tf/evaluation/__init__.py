@@ -1,0 +1,1 @@
+"""Metrics, leak control, splits, the audit and reports. Nothing here imports TensorFlow."""

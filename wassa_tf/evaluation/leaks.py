@@ -1,0 +1,124 @@
+"""Finding the same writer or the same essay twice, whatever the ids say."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from wassa_tf.schema import DEMOGRAPHICS, TRAITS
+
+# Strangers give the same short answer ("none", "I feel sad for them"), so it identifies nobody.
+DISTINCTIVE_WORDS = 8
+
+
+def _words(essay: str) -> list[str]:
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", essay).casefold())
+
+
+def essay_hashes(essays: Iterable[str]) -> np.ndarray:
+    """A 64-bit hash of each essay, blind to case, punctuation and spacing.
+
+    Model folders store these, so neither the normalisation nor the hash may ever change.
+    """
+    texts = ("".join(_words(essay)).encode() for essay in essays)
+    digests = b"".join(hashlib.sha256(text).digest()[:8] for text in texts)
+    return np.frombuffer(digests, dtype=">u8").astype(np.uint64)
+
+
+def is_distinctive(essays: Iterable[str]) -> np.ndarray:
+    """Which essays are long enough that two people would not write them by chance."""
+    return np.array([len(_words(essay)) >= DISTINCTIVE_WORDS for essay in essays], dtype=bool)
+
+
+def _identities(corpus: pd.DataFrame) -> pd.DataFrame:
+    """Each row's writer id, full profile and text hash, missing where it has none."""
+    corpus = corpus.reset_index(drop=True)
+    # Files print the same trait as 4.429 and 4.428571. Not all of them have income.
+    details = corpus.reindex(columns=[*DEMOGRAPHICS, *TRAITS]).astype(float).round(2)
+    profiles = pd.util.hash_pandas_object(details, index=False).astype(str)
+    texts = pd.Series(essay_hashes(corpus["essay"])).astype(str)
+    return pd.DataFrame(
+        {
+            "id": corpus["writer"].where(corpus["writer"] != ""),
+            "profile": profiles.where(details.notna().all(axis=1)),
+            "text": texts.where(is_distinctive(corpus["essay"])),
+        }
+    )
+
+
+def _join(identities: pd.DataFrame) -> np.ndarray:
+    """Number the sets of rows that any column connects."""
+    count = len(identities)
+    rows = pd.Series(np.arange(count))
+    edges = pd.concat(
+        rows.groupby(identities[kind].to_numpy()).transform("first").dropna().astype(int)
+        for kind in identities
+    )
+    graph = coo_array((np.ones(len(edges)), (edges.index, edges)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def writer_groups(corpus: pd.DataFrame) -> np.ndarray:
+    """One number for each row, shared by the rows that an id, a profile or a text joins.
+
+    Groups are numbered in the order of their ids, so where ids alone decide, scikit-learn's
+    splitters treat these numbers exactly as they would the ids.
+    """
+    identities = _identities(corpus)
+    groups = _join(identities)
+    in_id_order = groups[identities["id"].sort_values(kind="stable").index]
+    return pd.Index(pd.unique(in_id_order)).get_indexer(groups)
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """What an evaluation set shares with a training set."""
+
+    writers: int
+    shared_writers: int
+    shared_essays: int
+    unseen: np.ndarray  # True for the rows whose writer and essay are both new
+
+    def __bool__(self) -> bool:
+        return not self.unseen.all()
+
+    def describe(self) -> str:
+        if not self:
+            return "The evaluation data shares no writer and no essay with the training data."
+        return (
+            f"The training data also holds {self.shared_writers:,} of the {self.writers:,} "
+            f"writers and {self.shared_essays:,} of the {len(self.unseen):,} essays under "
+            f"evaluation, which inflates the figures. Essays by unseen writers: "
+            f"{int(self.unseen.sum()):,}."
+        )
+
+
+def overlap(train: pd.DataFrame, dev: pd.DataFrame) -> Overlap:
+    known, new = _identities(train), _identities(dev)
+    shared = pd.DataFrame({kind: new[kind].isin(known[kind].dropna()) for kind in new})
+    shared["id"] &= ~new["id"].isin(_reused_ids(known, new))
+    groups = _join(new)
+    seen = np.unique(groups[shared.any(axis=1).to_numpy()])
+    return Overlap(
+        writers=len(np.unique(groups)),
+        shared_writers=len(seen),
+        shared_essays=int(shared["text"].sum()),
+        unseen=~np.isin(groups, seen),
+    )
+
+
+def _reused_ids(known: pd.DataFrame, new: pd.DataFrame) -> list[str]:
+    """Ids that stand for one full profile in one file and for another in the other file."""
+
+    def profile_by_id(identities: pd.DataFrame) -> dict[str, str]:
+        pairs = identities[["id", "profile"]].dropna().drop_duplicates()
+        return dict(pairs.drop_duplicates("id", keep=False).to_numpy())
+
+    before = profile_by_id(known)
+    return [name for name, now in profile_by_id(new).items() if before.get(name, now) != now]
