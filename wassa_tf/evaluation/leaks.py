@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from wassa_tf.schema import DEMOGRAPHICS, TRAITS
 
 # Strangers give the same short answer ("none", "I feel sad for them"), so it identifies nobody.
-DISTINCTIVE_WORDS = 8
+DISTINCTIVE_WORDS = 6
 
 
 def _words(essay: str) -> list[str]:

@@ -69,6 +69,10 @@ def emotion_metrics(true: ArrayLike, predicted: ArrayLike) -> Figures:
     return {**figures, "n": len(x)}
 
 
+def task_metrics(task: str, true: ArrayLike, predicted: ArrayLike) -> Figures:
+    return (score_metrics if task in SCORE_TASKS else emotion_metrics)(true, predicted)
+
+
 def values_of(frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
     """A column of labels or predictions, and the mask of the rows that have one."""
     cells = frame[column] if column in frame else pd.Series(np.nan, index=frame.index)
@@ -79,10 +83,21 @@ def values_of(frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]
     return scores, np.isfinite(scores)
 
 
+def require_same_length(
+    corpus: pd.DataFrame, predictions: pd.DataFrame, name: str = "The table of predictions"
+) -> None:
+    if len(corpus) != len(predictions):
+        raise InputError(
+            f"{name} has {len(predictions):,} rows, but there are {len(corpus):,} essays to "
+            "evaluate. Give one prediction for each essay, in the same order."
+        )
+
+
 def paired(
     corpus: pd.DataFrame, predictions: pd.DataFrame, task: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The positions of the rows with both a label and a prediction, and those two values."""
+    require_same_length(corpus, predictions)
     true, labelled = values_of(corpus, task)
     predicted, scored = values_of(predictions, f"pred_{task}")
     rows = np.flatnonzero(labelled & scored)
@@ -91,18 +106,13 @@ def paired(
 
 def measure(corpus: pd.DataFrame, predictions: pd.DataFrame) -> Figures:
     """The figures of each task that has labels and predictions. Rows are paired by position."""
-    if len(corpus) != len(predictions):
-        raise InputError(
-            f"There are {len(predictions):,} predictions for {len(corpus):,} rows. "
-            "Give one prediction for each row, in the same order."
-        )
     results: Figures = {}
     for task in TASKS:
         labelled = int(values_of(corpus, task)[1].sum())
         if not labelled or f"pred_{task}" not in predictions:
             continue
         rows, true, predicted = paired(corpus, predictions, task)
-        figures = (score_metrics if task in SCORE_TASKS else emotion_metrics)(true, predicted)
+        figures = task_metrics(task, true, predicted)
         figures["unscored"] = labelled - len(rows)
         if {f"pred_{task}_low", f"pred_{task}_high"} <= set(predictions):
             figures["coverage"] = _coverage(true, predictions.iloc[rows], task)
