@@ -1,0 +1,1 @@
+"""Reading and writing tables, column names and corpora. Nothing here imports TensorFlow."""

@@ -1,0 +1,152 @@
+"""Finding columns as people name them."""
+
+import logging
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from wassa_tf.errors import InputError
+from wassa_tf.schema import PERSONALITY, TASKS
+from wassa_tf.tables.cells import folded, listed, quoted, text_of
+
+log = logging.getLogger(__name__)
+
+SAMPLE_ROWS = 2_000
+TEXT_NAMES = ("essay", "essays", "essay_text", "text")
+ALIASES = {
+    "person_essay": "essay",
+    "sex": "gender",
+    "personality_openess": "personality_openness",
+    "personality_extroversion": "personality_extraversion",
+    "personality_emotional_stability": "personality_stability",
+    "iri_empathatic_concern": "iri_empathic_concern",
+    "iri_empathetic_concern": "iri_empathic_concern",
+    **{name.removeprefix("personality_"): name for name in PERSONALITY},
+    **{f"{prefix}_{task}": task for prefix in ("gold", "person") for task in TASKS},
+}
+
+_LETTER = re.compile(r"[^\W\d_]")
+# Chinese, Japanese and Thai put no spaces between words.
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{6}")
+
+
+def _key(name: object) -> str:
+    return re.sub(r"[\W_]", "", folded(name)) or folded(name)
+
+
+_MEANINGS = {_key(alias): _key(name) for alias, name in ALIASES.items()}
+
+
+def _meaning(name: object) -> str:
+    return _MEANINGS.get(_key(name), _key(name))
+
+
+def matching_columns(columns: Iterable[object], name: str) -> list[str]:
+    """Every column that `name` could mean. Aliases count only when the name itself is absent."""
+    names = [str(column) for column in columns]
+    for simplify in (_key, _meaning):
+        wanted = simplify(name)
+        if found := [column for column in names if simplify(column) == wanted]:
+            # A repeated header is read as "age", "age.1".
+            repeats = [column for column in names if re.sub(r"\.\d+$", "", column) in found]
+            return found + [column for column in repeats if column not in found]
+    return []
+
+
+def find_column(columns: Iterable[object], name: str) -> str | None:
+    """The column called `name`, ignoring case, spaces, punctuation and known other spellings."""
+    found = matching_columns(columns, name)
+    return name if name in found else next(iter(found), None)
+
+
+def only_column(columns: Iterable[object], name: str, source: str) -> str | None:
+    """Like `find_column`, for a column whose values matter: two matches are refused."""
+    found = matching_columns(columns, name)
+    if len(found) > 1:
+        raise InputError(
+            f"{source} has more than one column for {name}: {listed(found)}. "
+            "Rename or remove all but one."
+        )
+    return next(iter(found), None)
+
+
+def requested_column(columns: Iterable[object], name: str, option: str, source: str) -> str:
+    """The column that the user named with `option`."""
+    names = [str(column) for column in columns]
+    found = name if names.count(name) == 1 else only_column(names, name, source)
+    if found is None:
+        raise InputError(
+            f"{source} has no column {quoted(name)}. Its columns are {listed(names)}: "
+            f"give one of them to {option}."
+        )
+    return found
+
+
+def cells_of(frame: pd.DataFrame, column: str) -> pd.Series:
+    """One column, even in a user's frame whose names are repeated or are not strings."""
+    return frame.iloc[:, [str(name) for name in frame.columns].index(str(column))]
+
+
+def essays_of(frame: pd.DataFrame, column: str) -> list[str]:
+    return [text_of(cell) for cell in cells_of(frame, column).tolist()]
+
+
+def find_text_column(frame: pd.DataFrame, requested: str | None, source: str) -> str:
+    """The column of essays: the one requested, one named for it, or the only one with prose."""
+    if requested is not None:
+        return requested_column(frame.columns, requested, "--text-column", source)
+    sample = frame.iloc[:: max(1, len(frame) // SAMPLE_ROWS)]
+    for name in TEXT_NAMES:
+        named = matching_columns(frame.columns, name)
+        if candidates := [column for column in named if _may_be_text(_answers(sample, column))]:
+            break
+    else:
+        name, candidates = "", _prose_columns(sample)
+    if not candidates:
+        raise InputError(
+            f"{source} has the columns {listed(frame.columns)}, and none of them holds text. "
+            "If one does, name it with --text-column."
+        )
+    if len(candidates) > 1:
+        raise InputError(
+            f"{source} has more than one column of text: {listed(candidates)}. "
+            "Choose one with --text-column."
+        )
+    if name != "essay":
+        log.info(
+            "Taking the text of %s from column %s. --text-column chooses another.",
+            source,
+            quoted(candidates[0]),
+        )
+    return candidates[0]
+
+
+def _answers(sample: pd.DataFrame, column: str) -> list[str]:
+    texts = (text[:300].strip() for text in essays_of(sample, column))
+    return [text for text in texts if text]
+
+
+def _may_be_text(answers: list[str]) -> bool:
+    """False for a column that is named like text but holds numbers, such as an essay's number."""
+    return any(map(_LETTER.search, answers)) or not any(map(str.isdigit, "".join(answers)))
+
+
+def _is_prose(answer: str) -> bool:
+    words = [word for word in answer.split() if _LETTER.search(word)]
+    return len(words) >= 3 or bool(_UNSPACED.search(answer))
+
+
+def _prose_columns(sample: pd.DataFrame) -> list[str]:
+    names = [str(name) for name in sample.columns if not str(name).endswith("pred_note")]
+    if len(names) == 1:
+        return names if _may_be_text(_answers(sample, names[0])) else []
+    free, repeated = [], []
+    for name in names:
+        answers = _answers(sample, name)
+        if answers and sum(map(_is_prose, answers)) >= len(answers) / 4:
+            # A closed question repeats a few answers, such as "Neither agree nor disagree".
+            distinct = len(set(answers))
+            closed = distinct <= 12 and len(answers) >= 3 * distinct
+            (repeated if closed else free).append(name)
+    return free or repeated

@@ -1,0 +1,85 @@
+"""The corpora's official file names, and how to find them in a folder."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from wassa_tf.errors import InputError
+
+RESEARCH_TERMS = "research use only, from the organisers of the WASSA shared tasks"
+OPEN_TERMS = "CC BY 4.0; Buechel, Buffone, Slaff, Ungar and Sedoc, EMNLP 2018"
+
+
+@dataclass(frozen=True)
+class Release:
+    """Lower-case patterns of file names. Gold files label the development set row by row."""
+
+    train: str
+    dev: str = ""
+    gold: tuple[str, ...] = ()
+    writers: str = ""
+    terms: str = ""
+
+
+# In order of preference. The last is for a user's own folder.
+RELEASES = (
+    Release(
+        "messages_train_ready_for_ws.tsv",
+        "messages_dev_features_ready_for_ws*.tsv",
+        gold=("goldstandard_dev_2022.tsv", "goldstandard_dev.tsv"),
+        terms=RESEARCH_TERMS,
+    ),
+    Release(
+        "wassa23_essay_level_with_labels_train.tsv",
+        "wassa23_essay_level_dev.tsv",
+        gold=("goldstandard_dev.tsv",),
+        terms=RESEARCH_TERMS,
+    ),
+    Release(
+        "trac3_emp_train*.csv",
+        "trac3_emp_dev*.csv",
+        writers="trac4_per_*.csv",
+        terms=RESEARCH_TERMS,
+    ),
+    Release("messages.csv"),
+    Release("train.*", "dev.*"),
+)
+
+
+def release_of(path: Path) -> Release | None:
+    name = path.name.lower()
+    return next((it for it in RELEASES if fnmatch(name, it.train) or fnmatch(name, it.dev)), None)
+
+
+def files_named(folder: Path, pattern: str) -> list[Path]:
+    """Matching files, shortest name first, so that an original comes before its offshoots."""
+    found = (path for path in folder.glob("*") if fnmatch(path.name.lower(), pattern))
+    files = (path for path in found if path.is_file() and ".predictions." not in path.name)
+    return sorted(files, key=lambda path: (len(path.name), path.name))
+
+
+def find_split(folder: Path) -> tuple[Path, Path | None]:
+    """The preferred training file in `folder` or one level down, and its development file."""
+    folders = [folder, *sorted(path for path in folder.glob("[!.]*") if path.is_dir())]
+    for release in RELEASES:
+        for place in folders:
+            if trains := files_named(place, release.train):
+                devs = files_named(place, release.dev)
+                labelled = (dev for dev in devs if not release.gold or gold_beside(dev))
+                return trains[0], next(labelled, None)
+    raise InputError(
+        f"{folder} holds no training file with a known name, such as "
+        "messages_train_ready_for_WS.tsv or train.csv. Give the file itself to --data."
+    )
+
+
+def gold_beside(path: Path) -> Path | None:
+    release = release_of(path)
+    if release is None or not fnmatch(path.name.lower(), release.dev):
+        return None
+    return next((gold for name in release.gold for gold in files_named(path.parent, name)), None)
+
+
+def writers_beside(path: Path) -> list[Path]:
+    release = release_of(path)
+    return files_named(path.parent, release.writers) if release else []
