@@ -42,10 +42,10 @@ def span(interval: list[float] | None) -> str:
 def result_tables(results: dict[str, Any]) -> list[TextTable]:
     """The tables for what `measure`, `assess` or `summarise_seeds` returned, headline first."""
     if "all_rows" in results:
-        seen = f"All rows, {results['seen_rows']:,} of them seen in training (inflated)"
+        seen = f"All rows, {results['seen_rows']:,} of them seen in training (optimistic)"
         tables = _figures(results, "Unseen writers") + _figures(results["all_rows"], seen)
     elif results.get("seen_rows"):
-        tables = _figures(results, "Seen in training (inflated)")
+        tables = _figures(results, "Seen in training (optimistic)")
     elif "peak" in results:
         tables = _figures(results, f"Median of {results['runs']} runs")
     else:
