@@ -1,0 +1,1 @@
+"""Labels from an LLM: asking for them, comparing them, and using them in training."""

@@ -1,0 +1,72 @@
+"""Reading the files that hold an LLM's labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from wassa_tf.errors import InputError
+from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS
+from wassa_tf.tables.cells import first_marked, parse_numbers
+from wassa_tf.tables.columns import TEXT_NAMES, essays_of, find_column
+from wassa_tf.tables.companions import ID_NAMES
+from wassa_tf.tables.reading import open_table
+
+LABEL_COLUMNS = {task: f"llm_{task}" for task in SCORE_TASKS}
+
+
+def read_labels(path: Path) -> pd.DataFrame:
+    """The columns `id` and `essay` ("" if absent) and both label columns (NaN if absent)."""
+    frame = open_table(path).frame().reset_index(drop=True)
+    labels = pd.DataFrame({"id": _text(frame, ID_NAMES), "essay": _text(frame, TEXT_NAMES)})
+    for column in LABEL_COLUMNS.values():
+        labels[column] = _scores(_text(frame, [column]).rename(column), path)
+    return labels
+
+
+def require_labels(labels: pd.DataFrame, path: Path) -> None:
+    columns = list(LABEL_COLUMNS.values())
+    if labels[columns].isna().all(axis=None):
+        raise InputError(
+            f"{path} has no values under {' or '.join(columns)}. "
+            "Give a file that `wassa label` wrote."
+        )
+
+
+def require_unique_ids(ids: pd.Series, where: object) -> None:
+    repeated = ids[ids.duplicated()]
+    if len(repeated):
+        raise InputError(
+            f"The id {repeated.iloc[0]!r} is on more than one row of {where}, so its label "
+            "could belong to either. Give each essay an id of its own."
+        )
+
+
+def require_same_essays(ours: pd.Series, theirs: pd.Series, where: object, path: Path) -> None:
+    """Both series are indexed alike, by id. An empty essay is one that a file does not hold."""
+    ours, theirs = (essays.str.split().str.join(" ") for essays in (ours, theirs))
+    differing = ours.index[(ours != theirs) & (ours != "") & (theirs != "")]
+    if len(differing):
+        raise InputError(
+            f"The id {differing[0]!r} has one essay in {where} and another in {path} "
+            f"({len(differing):,} ids do). Give labels that were made from these essays."
+        )
+
+
+def _text(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
+    for name in names:
+        if column := find_column(frame.columns, name):
+            return pd.Series(essays_of(frame, column), dtype=str).str.strip()
+    return pd.Series("", index=frame.index, dtype=str)
+
+
+def _scores(cells: pd.Series, path: Path) -> pd.Series:
+    low, high = SCORE_SCALE
+    scores, unreadable = parse_numbers(cells)
+    bad = unreadable | (scores < low) | (scores > high)
+    if bad.any():
+        raise InputError(
+            f"{first_marked(cells, bad, str(path))} is not a label. "
+            f"Give a number from {low:g} to {high:g}, or leave the cell empty."
+        )
+    return scores
