@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.schema import PERSONALITY, TASKS
+from wassa_tf.schema import PERSONALITY, TASKS, WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, listed, quoted, text_of
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,18 @@ _MEANINGS = {_key(alias): _key(name) for alias, name in ALIASES.items()}
 
 def _meaning(name: object) -> str:
     return _MEANINGS.get(_key(name), _key(name))
+
+
+_TEXT_KEYS = frozenset(map(_key, TEXT_NAMES))
+_KNOWN_KEYS = _TEXT_KEYS.union(map(_key, (*TASKS, *WRITER_COLUMNS, "id", "response_id")))
+
+
+def is_text_name(cell: str) -> bool:
+    return len(cell) < 60 and _meaning(cell) in _TEXT_KEYS
+
+
+def is_known_name(cell: str) -> bool:
+    return len(cell) < 60 and _meaning(cell) in _KNOWN_KEYS
 
 
 def matching_columns(columns: Iterable[object], name: str) -> list[str]:

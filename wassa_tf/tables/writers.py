@@ -9,7 +9,7 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.schema import IRI, PERSONALITY
-from wassa_tf.tables.cells import first_marked, listed, parse_numbers
+from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
 from wassa_tf.tables.codings import CODES, MISSING_DETAIL, SCALES, coding_of, detail_in
 from wassa_tf.tables.columns import cells_of, find_column, only_column
 from wassa_tf.tables.reading import Table
@@ -123,12 +123,14 @@ class _CodeTally:
         self.name, self.source = name, source
         self.column = name
         self.codes: Counter[int] = Counter()
+        self.labels: dict[float, str] = {}
         self.known = self.unknown = 0
         self.first_unknown = ""
 
     def add(self, chunk: pd.DataFrame) -> None:
         self.column = find_column(chunk.columns, self.name) or self.name
         cells = cells_of(chunk, self.column)
+        self.labels = chunk.attrs.get("value_labels", {}).get(self.column, {})
         numbers, _ = parse_numbers(cells, missing=MISSING_DETAIL)
         self.codes.update(numbers.dropna().astype(int).tolist())
         values, unknown = _parse(self.name, cells)
@@ -144,10 +146,17 @@ class _CodeTally:
             raise InputError(
                 f"{self.first_unknown} is not a known word, nor are most others there. {advice}"
             )
+        for code, label in self.labels.items():
+            meant = detail_in(self.name, folded(label))
+            if code in self.codes and meant in CODES[self.name] and meant != code:
+                raise InputError(
+                    f"{self.source}, column {quoted(self.column)} labels the code {code:g} as "
+                    f"{quoted(label)}. {advice}"
+                )
         if self._is_another_coding():
             counts = ", ".join(f"{code} ({n:,})" for code, n in sorted(self.codes.most_common(12)))
             raise InputError(
-                f"{self.source}, column {listed([self.column])}: the codes and their counts, "
+                f"{self.source}, column {quoted(self.column)}: the codes and their counts, "
                 f"{counts}, suggest the survey's own coding. {advice}"
             )
         if self.unknown:

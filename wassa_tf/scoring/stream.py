@@ -1,0 +1,207 @@
+"""Scoring a table of any size in flat memory, and carrying on after an interruption.
+
+Scores go first to a journal in a hidden folder beside the output. Only when all are there are
+they joined to the input, so an interrupted run leaves neither essays nor half an output.
+"""
+
+import hashlib
+import logging
+import shutil
+import struct
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from wassa_tf.errors import WassaError
+from wassa_tf.progress import progress
+from wassa_tf.tables.cells import listed
+from wassa_tf.tables.reading import Table
+from wassa_tf.tables.writing import check_cells_fit, check_output, is_standard_output, write_table
+
+log = logging.getLogger(__name__)
+
+# A chunk is the most that an interruption can cost, and each has a fixed overhead.
+CHUNK_SECONDS = 10
+FIRST_ROWS, FEWEST_ROWS, MOST_ROWS = 256, 64, 4096
+
+Score = Callable[[pd.DataFrame], pd.DataFrame]
+Watch = Callable[[pd.DataFrame], None]
+Scored = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
+
+
+def score_table(
+    table: Table, score: Score, out: Path | str, fingerprint: str, watch: Watch | None = None
+) -> None:
+    """Write each row of `table` with the new columns that `score` gives its chunk.
+
+    `fingerprint` identifies the model and options. `watch` sees each output chunk, in order.
+    """
+    check_output(out, [table.path], table.rows)
+    check_cells_fit(table, out)
+    if is_standard_output(out):
+        write_table(_joined(_scored(table, score, 0), watch), out)
+        return
+    out = Path(out)
+    # The name matters because it can decide the format.
+    key = hashlib.sha256(ascii((table.fingerprint, table.name, fingerprint)).encode()).hexdigest()
+    try:
+        with _workspace(out, key) as journal:
+            if done := journal.recover():
+                log.info("Carrying on after row %s of %s.", f"{done:,}", f"{table.rows:,}")
+            for _, scores in _scored(table, score, done):
+                journal.append(scores)
+            # Written in the workspace, so that the next run clears a killed run's draft.
+            finished = journal.path.with_name(f"output{out.suffix}")
+            write_table(_joined(_replayed(table, journal), watch), finished)
+            finished.replace(out)
+            journal.path.unlink()
+    except OSError as error:
+        raise WassaError(
+            f"Could not finish {out}: {error.strerror or error}. "
+            "Once that is put right, the same command carries on where it stopped."
+        ) from error
+
+
+def with_scores(chunk: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """The input's columns, then the new ones. An earlier pred_x is kept as previous_pred_x."""
+    return pd.concat([chunk.rename(columns=_set_aside(chunk, scores)), scores], axis=1)
+
+
+def _set_aside(chunk: pd.DataFrame, scores: pd.DataFrame) -> dict[str, str]:
+    names = {}
+    for name in scores.columns.intersection(chunk.columns):
+        names[name] = f"previous_{name}"
+        while names[name] in chunk.columns:
+            names[name] = f"previous_{names[name]}"
+    return names
+
+
+def _joined(scored: Scored, watch: Watch | None) -> Iterator[pd.DataFrame]:
+    for number, (chunk, scores) in enumerate(scored):
+        if number == 0 and (kept := _set_aside(chunk, scores)):
+            log.info("Keeping the input's earlier scores as %s.", listed(kept.values()))
+        joined = with_scores(chunk, scores)
+        if watch is not None:
+            watch(joined)
+        yield joined
+
+
+def _scored(table: Table, score: Score, done: int) -> Scored:
+    size = FIRST_ROWS
+    with progress("Scoring", table.rows, done) as advance:
+        chunks = table.chunks(lambda: size, skip=done)
+        for chunk in chunks:
+            start = time.monotonic()
+            scores = score(chunk)
+            if not scores.index.equals(chunk.index):
+                raise ValueError("score() must return one row for each row, with the same index")
+            rate = len(chunk) / max(time.monotonic() - start, 1e-6)
+            size = int(min(max(rate * CHUNK_SECONDS, FEWEST_ROWS), 2 * size, MOST_ROWS))
+            yield chunk, scores
+            advance(len(chunk))
+
+
+def _replayed(table: Table, journal: Iterable[pd.DataFrame]) -> Scored:
+    """Each of the journal's chunks beside its rows, which the table may cut into smaller ones."""
+    wanted = 0
+    chunks = table.chunks(lambda: wanted)
+    with progress("Writing", table.rows) as advance:
+        for scores in journal:
+            wanted = len(scores)
+            while wanted:
+                chunk = next(chunks)
+                yield chunk, scores.tail(wanted).head(len(chunk)).set_axis(chunk.index)
+                wanted -= len(chunk)
+                advance(len(chunk))
+
+
+class _Journal:
+    """Chunks of scores in Arrow's format, each behind its length and checksum."""
+
+    _PREFIX = struct.Struct("<QI")
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def recover(self) -> int:
+        """Cut off a chunk that was only partly written, and return the rows before it."""
+        self.path.touch()
+        rows = size = 0
+        for record in self._records():
+            rows += len(self._decode(record))
+            size += self._PREFIX.size + len(record)
+        with self.path.open("r+b") as file:
+            file.truncate(size)
+        return rows
+
+    def append(self, scores: pd.DataFrame) -> None:
+        import pyarrow as pa
+
+        record = pa.ipc.serialize_pandas(scores, nthreads=1, preserve_index=False).to_pybytes()
+        with self.path.open("ab") as file:
+            file.write(self._PREFIX.pack(len(record), zlib.crc32(record)) + record)
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return map(self._decode, self._records())
+
+    def _records(self) -> Iterator[bytes]:
+        size = self.path.stat().st_size
+        with self.path.open("rb") as file:
+            while len(prefix := file.read(self._PREFIX.size)) == self._PREFIX.size:
+                length, checksum = self._PREFIX.unpack(prefix)
+                record = file.read(min(length, size))
+                if not record or zlib.crc32(record) != checksum:
+                    return
+                yield record
+
+    @staticmethod
+    def _decode(record: bytes) -> pd.DataFrame:
+        import pyarrow as pa
+
+        return pa.ipc.deserialize_pandas(record, use_threads=False)
+
+
+@contextmanager
+def _workspace(out: Path, key: str) -> Iterator[_Journal]:
+    """Hold the hidden folder of `out`, emptied of all but this run's journal."""
+    # A digest keeps the name short enough beside the longest name that a file can have.
+    name = f".wassa-{hashlib.sha256(ascii(out.name).encode()).hexdigest()[:16]}"
+    folder = out.with_name(f"{name}.resume")
+    journal = folder / f"{key}.scores"
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with _locked(out.with_name(f"{name}.lock"), out):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        for path in set(folder.iterdir()) - {journal}:
+            if path.suffix == ".scores":
+                log.info("The input or the model changed since the last run, so starting afresh.")
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        try:
+            yield _Journal(journal)
+        except KeyboardInterrupt:
+            log.info("Stopped. The same command carries on from here.")
+            raise
+        finally:
+            if not journal.exists() or not journal.stat().st_size:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _locked(path: Path, out: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Waiting for another run that is writing %s.", out)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        # Safe while held: filelock tries again if the file that it locked has lost its name.
+        path.unlink(missing_ok=True)
+        lock.release()

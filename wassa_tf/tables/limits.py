@@ -1,0 +1,6 @@
+"""How large a table may be. Each limit is far above real use, and refuses a runaway file."""
+
+MAX_COLUMNS = 16_384
+MAX_LINE_CHARACTERS = 10_000_000
+MAX_UNPACKED_BYTES = 500_000_000  # of a workbook
+MAX_SHEET_CELLS = 100_000_000
