@@ -122,3 +122,10 @@ def _reused_ids(known: pd.DataFrame, new: pd.DataFrame) -> list[str]:
 
     before = profile_by_id(known)
     return [name for name, now in profile_by_id(new).items() if before.get(name, now) != now]
+
+
+def unseen_by_model(corpus: pd.DataFrame, trained_on: np.ndarray) -> np.ndarray:
+    """The rows left after removing the essays that a model was trained on, and their writers'."""
+    groups = writer_groups(corpus)
+    seen = groups[trained_on & is_distinctive(corpus["essay"])]
+    return ~trained_on & ~np.isin(groups, seen)

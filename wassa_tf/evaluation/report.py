@@ -1,5 +1,6 @@
 """The two HTML reports. Each is one file that loads nothing and runs no script."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from wassa_tf.errors import InputError
 from wassa_tf.evaluation import layout, plots
 from wassa_tf.evaluation.assessment import headline_rows
 from wassa_tf.evaluation.highlights import highlighted_essay
@@ -31,7 +33,19 @@ class _Example:
     true: float | None = None
 
 
-def _write(out: Path, template: str, **values: Any) -> None:
+def check_report_path(out: str | Path, inputs: Sequence[str | Path]) -> None:
+    """Refuse, before any slow work, a report that could not or must not be written."""
+    out = Path(out)
+    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is an input, and is never overwritten. Give --report a new name.")
+    if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out} is not an HTML file. Give --report a name such as report.html.")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Nothing can be written in {folder}. Give --report another place.")
+
+
+def _write(out: str | Path, template: str, **values: Any) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("wassa_tf.evaluation"),
         autoescape=True,
@@ -46,7 +60,7 @@ def _write(out: Path, template: str, **values: Any) -> None:
 
 
 def write_evaluation_report(
-    out: Path,
+    out: str | Path,
     corpus: pd.DataFrame,
     predictions: pd.DataFrame,
     results: Figures,
@@ -136,7 +150,7 @@ class PredictionSummary:
             kept.sort(key=lambda example: sign * example.predicted)
             del kept[ESSAYS_SHOWN:]
 
-    def write_report(self, out: Path, title: str) -> None:
+    def write_report(self, out: str | Path, title: str) -> None:
         scores = {task: counts for task, counts in self.scores.items() if counts}
         charts = {task: plots.histogram(counts, task) for task, counts in scores.items()}
         if self.emotions:
