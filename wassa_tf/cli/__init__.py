@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
+from wassa_tf.cli import evaluate, label
 from wassa_tf.errors import WassaError
 from wassa_tf.progress import console
 
@@ -15,6 +16,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(evaluate.evaluate)
+app.command()(label.label)
+app.command()(label.agreement)
 
 
 @app.callback()

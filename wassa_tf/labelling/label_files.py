@@ -7,7 +7,7 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS
-from wassa_tf.tables.cells import first_marked, parse_numbers
+from wassa_tf.tables.cells import first_marked, folded, parse_numbers
 from wassa_tf.tables.columns import TEXT_NAMES, essays_of, find_column
 from wassa_tf.tables.companions import ID_NAMES
 from wassa_tf.tables.reading import open_table
@@ -44,13 +44,18 @@ def require_unique_ids(ids: pd.Series, where: object) -> None:
 
 def require_same_essays(ours: pd.Series, theirs: pd.Series, where: object, path: Path) -> None:
     """Both series are indexed alike, by id. An empty essay is one that a file does not hold."""
-    ours, theirs = (essays.str.split().str.join(" ") for essays in (ours, theirs))
+    ours, theirs = ours.map(_comparable), theirs.map(_comparable)
     differing = ours.index[(ours != theirs) & (ours != "") & (theirs != "")]
     if len(differing):
         raise InputError(
             f"The id {differing[0]!r} has one essay in {where} and another in {path} "
             f"({len(differing):,} ids do). Give labels that were made from these essays."
         )
+
+
+def _comparable(essay: str) -> str:
+    # A written CSV puts an apostrophe before text that a spreadsheet would run as a formula.
+    return folded(essay).lstrip("' ")
 
 
 def _text(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:

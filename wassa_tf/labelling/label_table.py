@@ -1,0 +1,41 @@
+"""From a file of essays to the same file with an LLM's labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from wassa_tf.errors import InputError
+from wassa_tf.labelling.endpoint import Endpoint
+from wassa_tf.labelling.labeller import added_columns, label_essays
+from wassa_tf.labelling.prompts import Prompt
+from wassa_tf.tables.columns import essays_of, find_text_column
+from wassa_tf.tables.reading import open_table
+from wassa_tf.tables.writing import check_cells_fit, check_output, write_table
+
+
+def label_table(
+    path: Path,
+    endpoint: Endpoint,
+    prompts: Sequence[Prompt],
+    *,
+    out: Path | None = None,
+    text_column: str | None = None,
+    run: int = 1,
+) -> tuple[pd.DataFrame, Path]:
+    """Write the table with its labels, and return the added columns and where they went."""
+    table = open_table(path)
+    # A second run is for comparing with the first, so it must not replace it.
+    out = out or Path(f"{table.stem}.labelled{'' if run == 1 else f'-{run}'}.csv")
+    check_output(out, [table.path], table.rows)
+    check_cells_fit(table, out)
+    frame = table.frame()
+    column = find_text_column(frame, text_column, table.name)
+    if taken := [name for name in added_columns(prompts) if name in frame.columns]:
+        raise InputError(
+            f"{table.name} already has a column {taken[0]}. Label the original file instead; "
+            "--task all gives both tasks, and cached labels cost nothing."
+        )
+    labels = label_essays(essays_of(frame, column), endpoint, prompts, run)
+    write_table([pd.concat([frame, labels.set_axis(frame.index)], axis=1)], out)
+    return labels, out
