@@ -153,7 +153,8 @@ def _prose_columns(sample: pd.DataFrame) -> list[str]:
     names = [str(name) for name in sample.columns if not str(name).endswith("pred_note")]
     if len(names) == 1:
         return names if _may_be_text(_answers(sample, names[0])) else []
-    free, repeated = [], []
+    free: list[str] = []
+    repeated: list[str] = []
     for name in names:
         answers = _answers(sample, name)
         if answers and sum(map(_is_prose, answers)) >= len(answers) / 4:

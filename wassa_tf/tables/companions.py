@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from wassa_tf.tables.cells import folded, number_in, quoted
 from wassa_tf.tables.columns import cells_of, essays_of, find_column, matching_columns
 from wassa_tf.tables.reading import open_table
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 ID_NAMES = ("message_id", "essay_id", "id")
 # What the columns of a headerless gold file are, by their number.

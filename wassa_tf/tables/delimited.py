@@ -43,7 +43,7 @@ class Dialect:
 def read_delimited(content: Content, *, header: bool, may_be_plain: bool) -> Rows:
     """With `may_be_plain`, a file that shows no sign of a table has one essay to a line."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    dialect = _find_dialect(content, header)
+    dialect = _find_dialect(content, header, may_be_plain)
     head = _head(content, dialect)
     if not any(map(headers.filled, head)):
         raise InputError(f"{content.name} is empty, or begins with a long run of empty rows.")
@@ -190,7 +190,7 @@ def _head(content: Content, dialect: Dialect) -> list[list[str]]:
     return [record for _, record in islice(_records(content, dialect), headers.HEAD_ROWS)]
 
 
-def _find_dialect(content: Content, header: bool) -> Dialect:
+def _find_dialect(content: Content, header: bool, may_be_plain: bool) -> Dialect:
     if declared := _SEPARATOR_LINE.fullmatch(next(content.lines(), "")):
         return Dialect(declared[1], skipped_lines=1)
     best, best_evidence = Dialect(ONE_COLUMN), (0, 0.0)
@@ -205,36 +205,41 @@ def _find_dialect(content: Content, header: bool) -> Dialect:
             dialect = replace(dialect, spaced=True)
             head = _head(content, dialect)
             found = headers.find_header(head) if header else found
-        evidence = _evidence(head, found, dialect)
+        evidence = _evidence(head, found, dialect, may_be_plain)
         if evidence > best_evidence:
             best, best_evidence = dialect, evidence
     return best
 
 
-def _evidence(head: list[list[str]], header: headers.Header, dialect: Dialect) -> tuple[int, float]:
+def _evidence(
+    head: list[list[str]], header: headers.Header, dialect: Dialect, may_be_plain: bool
+) -> tuple[int, float]:
     """How surely this separator makes a table: known names, then the share of rows that fit.
 
     Essays are full of commas, so a single column must not pass for several.
     """
     names = head[header.position]
-    if len(names) < 2:
-        return 0, 0.0
     data = [row for row in head[header.first_data :] if headers.filled(row)]
-    fitting = sum(len(row) == len(names) for row in data) / len(data) if data else 1.0
     above = [row for row in head[: header.position] if headers.filled(row)]
-    under_text_name = any(len(row) == 1 and is_text_name(row[0]) for row in above)
+    fitting = sum(len(row) == len(names) for row in data) / len(data) if data else 0.0
+    clauses = dialect.spaced or any(name.startswith(" ") for name in names[1:])
     known = sum(map(is_known_name, names))
-    if any(map(is_text_name, names)) or (known and not dialect.spaced and not under_text_name):
-        return known, fitting
-    if under_text_name:
-        return 0, 0.0
-    if dialect.spaced or above:
-        # These could be the clauses of a sentence, unless they are short and every row agrees.
-        terse = headers.could_be_names(names) and not names[-1].rstrip().endswith((".", "!"))
-        if dialect.spaced:
-            terse = terse and all(len(name.split()) <= 2 for name in names)
-        return 0, float(terse and bool(data) and fitting > (0.9 if dialect.spaced else 0.5))
-    # Names above rows that do not fit are a damaged table, which must be refused as one.
-    if headers.could_be_names(names):
-        return 0, max(fitting, 0.01)
-    return 0, fitting if fitting > 0.5 else 0.0
+    named = headers.could_be_names(names)
+
+    if len(names) < 2:
+        is_table = False
+    elif any(len(row) == 1 and is_text_name(row[0]) for row in above):
+        is_table = any(map(is_text_name, names)) and not clauses
+    elif known:
+        is_table = known > 1 or not clauses or fitting > 0.9 or any(map(is_text_name, names))
+    elif clauses:
+        terse = named and all(len(name.split()) <= 2 for name in names)
+        is_table = terse and fitting > 0.9 and not above and not may_be_plain
+    elif above:
+        is_table = named and fitting > 0.5
+    elif may_be_plain:
+        is_table = headers.filled(names) > 1 and (fitting > 0.9 or " " not in "".join(names))
+    else:
+        # Names above rows that do not fit are a damaged table, which must be refused as one.
+        is_table = named or fitting > 0.5 or not data
+    return (known, 1 + fitting) if is_table else (0, 0.0)

@@ -79,7 +79,7 @@ def _better_named_row(head: Sequence[Texts], used: list[int], guess: int) -> int
         row = head[position]
         wide_enough = position == guess - 1 or filled(row) >= filled(head[guess])
         # A lone word in a single column is as likely an answer.
-        placed = filled(row) > 1 or position <= guess + 2
+        placed = filled(row) > 1 or position <= guess + 2 or not filled(head[position - 1])
         if wide_enough and placed and could_be_names(row) and any(map(is_text_name, row)):
             return position
         if position > guess and any(map(is_statement, row)):
@@ -94,7 +94,7 @@ def accept_header(head: Sequence[Texts], header: Header, source: str) -> None:
     answer = next(filter(is_statement, names), None)
     if answer and not any(map(is_known_name, names)):
         alike = any(map(_same_shape, names, below))
-        if len(names) == 1 or alike or any(map(_is_number, names)):
+        if filled(names) == 1 or alike or any(map(_is_number, names)):
             raise InputError(
                 f"{source} seems to have no header: its first row holds {quoted(answer)}. "
                 "Add a first row that names the columns, with 'essay' above the text."

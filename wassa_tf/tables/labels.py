@@ -23,6 +23,8 @@ def score_labels(cells: pd.Series, scale: Scale | None, source: str) -> pd.Serie
             f"{first_marked(cells, unreadable, source)} is not a number. Correct or empty the cell."
         )
     low, high = scale or (-math.inf, math.inf)
+    if scale is None:
+        _refuse_total(cells, scores, source)
     if high >= 1000:
         _refuse_unclear_commas(cells, source)
     off = (scores < low - _ROUNDING) | (scores > high + _ROUNDING)
@@ -32,6 +34,14 @@ def score_labels(cells: pd.Series, scale: Scale | None, source: str) -> pd.Serie
             "Correct or empty the cell, or train on your own scale with --scale LOW HIGH."
         )
     return scores
+
+
+def _refuse_total(cells: pd.Series, scores: pd.Series, source: str) -> None:
+    """With no scale to break, a row of totals would pass for the highest score."""
+    others = scores.iloc[:-1]
+    if (others > 0).sum() > 3 and others.min() >= 0 and math.isclose(scores.iloc[-1], others.sum()):
+        where = first_marked(cells.tail(1), pd.Series([True]), source)
+        raise InputError(f"{where} is the sum of the scores above it. Remove the row of totals.")
 
 
 def _refuse_unclear_commas(cells: pd.Series, source: str) -> None:

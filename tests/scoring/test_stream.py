@@ -1,0 +1,133 @@
+import errno
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from wassa_tf.errors import InputError, WassaError
+from wassa_tf.scoring.stream import score_table
+from wassa_tf.tables.reading import open_table
+
+ROWS = 1000
+KILLED_RUN = """
+import os, signal, sys
+from wassa_tf.scoring.stream import score_table
+from wassa_tf.tables.reading import open_table
+
+def score(chunk):
+    if chunk.index[0] > 500:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return (chunk["id"].astype(int) / 2).to_frame("pred_empathy")
+
+score_table(open_table(sys.argv[1]), score, sys.argv[2], "model")
+"""
+
+
+class Halver:
+    """Scores each row with half its id, and can fail after the first chunk."""
+
+    def __init__(self, failure=None):
+        self.rows, self.failure = [], failure
+
+    def __call__(self, chunk):
+        if self.failure and self.rows:
+            raise self.failure
+        self.rows += list(chunk.index)
+        return (chunk["id"].astype(int) / 2).to_frame("pred_empathy")
+
+
+@pytest.fixture
+def source(tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("id,essay\n" + "".join(f"{n:04},private words\n" for n in range(ROWS)))
+    return path
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out/scores.csv"
+
+
+def assert_finished(out):
+    frame = pd.read_csv(out, dtype={"id": str})
+    assert list(frame) == ["id", "essay", "pred_empathy"]
+    assert frame["id"].tolist() == [f"{n:04}" for n in range(ROWS)]
+    assert frame["pred_empathy"].tolist() == [n / 2 for n in range(ROWS)]
+    assert list(out.parent.iterdir()) == [out]
+
+
+def interrupt(source, out):
+    with pytest.raises(KeyboardInterrupt):
+        score_table(open_table(source), Halver(KeyboardInterrupt), out, "model")
+
+
+def test_a_killed_run_carries_on_and_leaves_no_essay_meanwhile(source, out):
+    command = [sys.executable, "-c", KILLED_RUN, source, out]
+    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == -signal.SIGKILL
+    assert all(path.name.startswith(".") for path in out.parent.iterdir())
+    state = [path.read_bytes() for path in out.parent.rglob("*") if path.is_file()]
+    assert b"private" not in b"".join(state)
+
+    score, seen = Halver(), []
+    score_table(open_table(source), score, out, "model", watch=seen.append)
+    assert score.rows[0] > 500
+    assert pd.concat(seen)["pred_empathy"].to_dict() == {n: n / 2 for n in range(ROWS)}
+    assert_finished(out)
+
+
+def test_a_full_disk_costs_only_the_chunk_being_written(source, out):
+    full = OSError(errno.ENOSPC, "No space left on device")
+    with pytest.raises(WassaError, match=r"No space left.*carries on"):
+        score_table(open_table(source), Halver(full), out, "model")
+    (journal,) = out.parent.glob(".*/*")
+    journal.write_bytes(journal.read_bytes() + journal.read_bytes()[:100])
+    score = Halver()
+    score_table(open_table(source), score, out, "model")
+    assert score.rows == list(range(256, ROWS))
+    assert_finished(out)
+
+
+@pytest.mark.parametrize("change", ["input", "model"])
+def test_a_change_starts_afresh(source, out, change):
+    interrupt(source, out)
+    if change == "input":
+        source.write_text(source.read_text().replace("private", "altered"))
+    score = Halver()
+    score_table(open_table(source), score, out, "other" if change == "model" else "model")
+    assert len(score.rows) == ROWS
+    assert_finished(out)
+
+
+def test_runs_at_once_take_turns(source, out):
+    active = []
+
+    def score(chunk):
+        active.append(1)
+        time.sleep(0.04)
+        assert len(active) == 1
+        active.pop()
+        return Halver()(chunk)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda model: score_table(open_table(source), score, out, model), "abc"))
+    assert_finished(out)
+
+
+def test_earlier_scores_are_kept_under_another_name(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("id,pred_empathy,previous_pred_empathy\n3,a,b\n")
+    score_table(open_table(tmp_path / "in.csv"), Halver(), "-", "model")
+    header = "id,previous_previous_pred_empathy,previous_pred_empathy,pred_empathy"
+    assert capsys.readouterr().out == f"{header}\n3,a,b,1.5\n"
+
+
+def test_a_cell_too_long_for_excel_is_refused_before_scoring(tmp_path):
+    (tmp_path / "in.csv").write_text("id,essay\n1," + "a" * 40_000)
+    score = Halver()
+    with pytest.raises(InputError, match=r"row 1.*32,767"):
+        score_table(open_table(tmp_path / "in.csv"), score, tmp_path / "out.xlsx", "model")
+    assert not score.rows
