@@ -79,7 +79,10 @@ class Content:
         stream = self.open()
         blocks = iter(partial(stream.read, _BLOCK), b"")
         telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        found = chardet.detect(telling + stream.read(4 * _BLOCK), prefer_superset=True)["encoding"]
+        sample = telling + stream.read(4 * _BLOCK)
+        # What spreadsheets save today. DOS and mainframe code pages only add wrong guesses.
+        era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+        found = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
         if found and not found.lower().startswith("utf"):
             log.info("Reading %s as %s text.", self.name, found)
         return found or "utf-8"

@@ -98,8 +98,10 @@ def _writer_for(out: Path) -> Callable[[Chunks, Path], None]:
 def _values(column: pd.Series) -> list[Any]:
     """Python values, with None for every kind of null."""
     if column.dtype == "float32":
+        import pyarrow as pa
+
         # By way of text, or 3.7 would be written as 3.700000047683716.
-        column = pd.Series(column.to_numpy().astype(str).astype(float))
+        return pa.array(column).cast("string").cast("float64").to_pylist()
     return [None if is_null(cell) else cell for cell in column.tolist()]
 
 
@@ -115,6 +117,8 @@ def _as_text(cell: object) -> str:
 
 def _inert(cell: object) -> str:
     """Text that no spreadsheet runs as a formula. Numbers such as -3 are left as they are."""
+    if type(cell) is float:
+        return repr(cell).removesuffix(".0")
     text = _as_text(cell)
     runs = _FORMULA.match(text) and not NUMBER.fullmatch(text.strip().removesuffix("%"))
     return f"'{text}" if runs else text
