@@ -1,1 +1,23 @@
-"""Measure empathy, distress and emotion in what people write."""
+"""Measure empathy, distress and emotion in what people write.
+
+>>> import wassa_tf
+>>> scores = wassa_tf.load().predict(["I wish I could help them."])
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wassa_tf.evaluation.run import evaluate
+    from wassa_tf.scoring.predictor import load
+    from wassa_tf.training.run import train
+
+__all__ = ["evaluate", "load", "train"]
+_HOMES = {"evaluate": "evaluation.run", "load": "scoring.predictor", "train": "training.run"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `wassa --help` does not wait for pandas.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

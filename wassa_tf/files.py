@@ -2,11 +2,11 @@
 
 import errno
 import hashlib
-import itertools
 import os
 import shutil
+import tempfile
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,6 +27,25 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def check_writable(
+    out: Path, inputs: Iterable[str | Path | None], option: str, suffixes: tuple[str, ...] = ()
+) -> None:
+    """Refuse, before any slow work, a file that could not or must not be written."""
+    advice = f"Name another with {option}."
+    try:
+        if out.is_dir():
+            raise InputError(f"{out} is a folder, not a file. {advice}")
+        existing = [path for path in inputs if path and Path(path).exists()]
+        if out.exists() and any(map(out.samefile, existing)):
+            raise InputError(f"{out} is an input, and is never overwritten. {advice}")
+        if suffixes and out.suffix.lower() not in suffixes:
+            raise InputError(f"{out} does not end in {suffixes[0]}. {advice}")
+        folder = next(parent for parent in out.absolute().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{out} cannot be written: {error.strerror}. {advice}") from None
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write, which becomes `path` only if the block succeeds."""
@@ -45,7 +64,10 @@ def atomic_file(path: Path) -> Iterator[Path]:
 def draft_folder(parent: Path) -> Iterator[Path]:
     """Yield a hidden folder to fill and publish. It is removed if it is still there afterwards."""
     draft = parent / f".{uuid.uuid4().hex}.partial"
-    draft.mkdir(parents=True)
+    try:
+        draft.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"Nothing can be written in {parent}: {error.strerror}.") from None
     try:
         yield draft
     finally:
@@ -63,15 +85,21 @@ def publish(draft: Path, folder: Path) -> Path:
     return draft.rename(folder)
 
 
-def publish_numbered(draft: Path, name: Callable[[int], str]) -> Path:
-    """Rename `draft` to the sibling `name(n)`, one past the highest number in use there."""
-    suffixes = (path.name.rpartition("-")[2] for path in draft.parent.iterdir())
-    highest = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
-    numbers = itertools.count(highest + 1)
+def publish_numbered(draft: Path, prefix: str = "") -> Path:
+    """Rename `draft` to its sibling `<prefix><n>`, one past the highest number in use."""
+    suffixes = (path.name.removeprefix(prefix) for path in draft.parent.glob(f"{prefix}*"))
+    number = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
     while True:
+        number += 1
         try:
-            return draft.rename(draft.with_name(name(next(numbers))))
+            return draft.rename(draft.with_name(f"{prefix}{number}"))
         except OSError as error:
             # Another run took this number first.
             if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
                 raise
+
+
+def shipped_file(name: str) -> Path:
+    """Something that sits inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).exists() else package.parent / name

@@ -10,7 +10,9 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 @contextmanager
-def progress(description: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+def progress(
+    description: str, total: int, done: int = 0, hidden: bool = False
+) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar. Nothing is drawn unless a terminal is watching."""
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -18,7 +20,7 @@ def progress(description: str, total: int, done: int = 0) -> Iterator[Callable[[
         MofNCompleteColumn(),
         TimeRemainingColumn(),
     )
-    hidden = not console.is_terminal
+    hidden = hidden or not console.is_terminal
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
     ) as bar:

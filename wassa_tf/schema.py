@@ -16,6 +16,15 @@ PERSONALITY = (
 IRI = ("iri_perspective_taking", "iri_personal_distress", "iri_fantasy", "iri_empathic_concern")
 TRAITS = (*PERSONALITY, *IRI)
 WRITER_COLUMNS = (*DEMOGRAPHICS, "income", *TRAITS)
+WRITER_RANGES = {
+    "gender": (1, 5),
+    "education": (1, 7),
+    "race": (1, 6),
+    "age": (10, 120),
+    "income": (0, float("inf")),
+    **dict.fromkeys(PERSONALITY, (1, 7)),
+    **dict.fromkeys(IRI, (1, 5)),
+}
 
 # Upper edges, inclusive. Older writers fall in a last band.
 AGE_BANDS = (25, 40, 60)

@@ -1,12 +1,13 @@
 """The `wassa` command: arguments and printing only. Slow imports wait until a command runs."""
 
+import itertools
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import typer
 
-from wassa_tf.cli import evaluate, label
+from wassa_tf.cli import evaluate, export, label, models, predict, train
 from wassa_tf.errors import WassaError
 from wassa_tf.progress import console
 
@@ -16,9 +17,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(evaluate.evaluate)
-app.command()(label.label)
-app.command()(label.agreement)
+for command in (
+    predict.predict,
+    train.train,
+    evaluate.evaluate,
+    train.crossval,
+    export.export,
+    label.label,
+    label.agreement,
+    models.models,
+):
+    app.command()(command)
+
+_LIST_OPTIONS = ("--data", "--llm-labels", "--seeds")
 
 
 @app.callback()
@@ -34,9 +45,23 @@ class _ConsoleHandler(logging.Handler):
         console.print(record.getMessage())
 
 
+def _one_value_each(arguments: Sequence[str]) -> Iterator[str]:
+    """Turn `--data a b` into `--data a --data b`, the only form of list that typer reads."""
+    option = ""
+    for previous, argument in itertools.pairwise(["", *arguments]):
+        if argument.startswith("-"):
+            option = argument
+        elif option in _LIST_OPTIONS and previous != option:
+            yield option
+        yield argument
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(args=arguments, prog_name="wassa")
+        app(
+            args=list(_one_value_each(sys.argv[1:] if arguments is None else arguments)),
+            prog_name="wassa",
+        )
     except (WassaError, OSError) as error:
         console.print(f"Error: {error}")
         sys.exit(error.exit_status if isinstance(error, WassaError) else 1)

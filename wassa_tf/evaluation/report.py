@@ -1,6 +1,5 @@
 """The two HTML reports. Each is one file that loads nothing and runs no script."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from wassa_tf.errors import InputError
 from wassa_tf.evaluation import layout, plots
 from wassa_tf.evaluation.assessment import headline_rows
 from wassa_tf.evaluation.highlights import highlighted_essay
@@ -31,18 +29,6 @@ class _Example:
     predicted: float
     essay: Markup
     true: float | None = None
-
-
-def check_report_path(out: str | Path, inputs: Sequence[str | Path]) -> None:
-    """Refuse, before any slow work, a report that could not or must not be written."""
-    out = Path(out)
-    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is an input, and is never overwritten. Give --report a new name.")
-    if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{out} is not an HTML file. Give --report a name such as report.html.")
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"Nothing can be written in {folder}. Give --report another place.")
 
 
 def _write(out: str | Path, template: str, **values: Any) -> None:

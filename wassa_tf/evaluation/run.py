@@ -18,6 +18,7 @@ from wassa_tf.evaluation.prediction_files import (
     parse_predictions,
     read_predictions,
 )
+from wassa_tf.files import check_writable
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, TASKS, WRITER_COLUMNS
 from wassa_tf.tables.columns import find_column, find_text_column
 from wassa_tf.tables.companions import Source, frame_of, name_of
@@ -104,10 +105,9 @@ def evaluate(
     _check_options(model, predictions, task, scale)
     trains = [train] if isinstance(train, Source) else list(train or ())
     if report is not None:
-        from wassa_tf.evaluation import report as reports  # matplotlib is slow to import
-
         sources = (data, gold, predictions, against, *trains)
-        reports.check_report_path(report, [it for it in sources if isinstance(it, str | Path)])
+        paths = [it for it in sources if isinstance(it, str | Path)]
+        check_writable(Path(report), paths, "--report", (".html", ".htm"))
 
     frame = frame_of(data)
     from_files = predictions is not None or (model is None and has_predictions(frame))
@@ -150,6 +150,8 @@ def evaluate(
         results["comparison"] = compare(corpus[rows], scored[rows], rival[rows])
         results["against"] = second.name
     if report is not None:
+        from wassa_tf.evaluation import report as reports  # matplotlib is slow to import
+
         history = first.model.history if first.model is not None else None
         title = f"{first.name} on {name_of(data)}"
         reports.write_evaluation_report(report, corpus, scored, results, title, history, unseen)

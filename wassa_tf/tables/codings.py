@@ -3,7 +3,7 @@
 import math
 import re
 
-from wassa_tf.schema import IRI, PERSONALITY
+from wassa_tf.schema import WRITER_RANGES
 from wassa_tf.tables.cells import MISSING, number_in
 
 # Each code's name, then other words for it.
@@ -33,12 +33,7 @@ CODES = {
         7: "postgraduate|master|master's|doctorate|doctoral|PhD|professional|MA|MSc",
     },
 }
-SCALES = {
-    "age": (10.0, 120.0),
-    "income": (0.0, math.inf),
-    **dict.fromkeys(PERSONALITY, (1.0, 7.0)),
-    **dict.fromkeys(IRI, (1.0, 5.0)),
-}
+SCALES = {name: scale for name, scale in WRITER_RANGES.items() if name not in CODES}
 # Survey tools mark an unanswered question with these, and no detail can be negative.
 MISSING_DETAIL = MISSING | {f"-{code}{end}" for code in (9, 99, 999, 9999) for end in ("", ".0")}
 

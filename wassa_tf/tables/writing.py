@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.files import atomic_file
+from wassa_tf.files import atomic_file, check_writable
 from wassa_tf.tables.cells import NUMBER, first_marked, is_null, text_of
 from wassa_tf.tables.reading import Table
 
@@ -43,18 +43,8 @@ def check_output(out: Path | str, inputs: Sequence[Path | None], rows: int = 0) 
     if is_standard_output(out):
         return
     out = Path(out)
-    try:
-        if out.is_dir():
-            raise InputError(f"{out} is a folder. Name a file, such as {out / 'scores.csv'}.")
-        _writer_for(out)
-        if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-            raise InputError(f"{out} is an input, and is never overwritten. Name another with -o.")
-        folder = next(parent for parent in out.absolute().parents if parent.exists())
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"{out} cannot be written: {error.strerror}. Name another place with -o."
-        ) from None
+    check_writable(out, inputs, "-o")
+    _writer_for(out)
     if _is_xlsx(out):
         _check_xlsx_size(rows, 0)
 

@@ -1,0 +1,24 @@
+"""`wassa export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def export(
+    model: Annotated[str | None, Option(help="A model's name or folder.")] = None,
+    out: Annotated[Path, Option(help="The folder of versions.")] = Path("saved_models/serving"),
+    precision: Annotated[
+        str, Option(help="bfloat16 is faster only if the server's CPU has it.")
+    ] = "float32",
+) -> None:
+    """Write a SavedModel for TF Serving, as the next numbered version."""
+    from wassa_tf.runtime import start_tensorflow
+    from wassa_tf.scoring.predictor import load
+
+    predictor = load(model, precision)
+    start_tensorflow()
+    from wassa_tf.serving.export import export_model
+
+    print(export_model(predictor, out))

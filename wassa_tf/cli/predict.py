@@ -1,0 +1,82 @@
+"""`wassa predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from typer import Argument, Option
+
+from wassa_tf.errors import InputError
+from wassa_tf.progress import console
+
+if TYPE_CHECKING:
+    from wassa_tf.scoring.files import Tally
+    from wassa_tf.scoring.rows import Engine
+
+
+def predict(
+    file: Annotated[str, Argument(help="A table or text file of essays, or - for standard input.")],
+    out: Annotated[
+        str | None,
+        Option("--out", "-o", help="The suffix picks the format, and - is standard output."),
+    ] = None,
+    model: Annotated[str | None, Option(help="A model's name or folder.")] = None,
+    text_column: Annotated[str | None, Option(help="The column of essays.")] = None,
+    precision: Annotated[str | None, Option(help="float32 or bfloat16.")] = None,
+    report: Annotated[Path | None, Option(help="Also write an HTML report here.")] = None,
+    submission: Annotated[Path | None, Option(help="Also write a shared-task zip here.")] = None,
+    server: Annotated[
+        str | None, Option(metavar="URL", help="Score through this TF Serving server.")
+    ] = None,
+) -> None:
+    """Score each essay in a file."""
+    from wassa_tf.scoring.files import score_file
+    from wassa_tf.tables.reading import open_table
+
+    if server is not None and (model or precision):
+        raise InputError("With --server, the model and its precision are the server's.")
+    table = open_table(file)
+    tally = score_file(
+        table,
+        lambda: _engine(model, precision, server),
+        out,
+        text_column=text_column,
+        report=report,
+        submission=submission,
+    )
+    if out != "-":
+        _print_first_rows(tally)
+    console.print(tally.describe())
+
+
+def _engine(model: str | None, precision: str | None, server: str | None) -> "Engine":
+    if server is not None:
+        from wassa_tf.serving.client import Server
+
+        return Server(server)
+    from wassa_tf.scoring.predictor import load
+
+    return load(model, precision)
+
+
+def _print_first_rows(tally: "Tally") -> None:
+    rows = tally.first_rows
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for name in rows.columns:
+        wide = name in ("essay", "note")
+        grid.add_column(
+            name, no_wrap=True, max_width=44 if wide else None, ratio=1 if wide else None
+        )
+    grid.expand = True
+    for row in rows.itertuples(index=False):
+        grid.add_row(*map(_shown, row))
+    Console(markup=False, highlight=False, emoji=False).print(grid)
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, float):
+        return "" if cell != cell else f"{cell:.2f}"
+    # An essay must not be able to send the terminal control codes.
+    return "".join(char if char.isprintable() else " " for char in str(cell)[:200])

@@ -1,0 +1,114 @@
+"""`wassa train` and `wassa crossval`, which share the options that describe a training run."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+_COLUMNS = functools.partial(Option, rich_help_panel="Your own columns")
+_LLM = functools.partial(Option, rich_help_panel="Labels from an LLM")
+_RECIPE = functools.partial(Option, rich_help_panel="Changing the system's recipe")
+
+
+def _shared_options(
+    task: Annotated[str, Option(help="empathy, distress, emotion or all.")] = "all",
+    system: Annotated[str, Option(help="What to train: see `wassa models`.")] = "pvg",
+    data: Annotated[
+        list[Path] | None,
+        Option(help="Files or folders. Else WASSA_DATA, else ./data, else the open corpus."),
+    ] = None,
+    seed: Annotated[int, Option(help="The same seed repeats a run.")] = 0,
+    precision: Annotated[str | None, Option(help="float32 or bfloat16.")] = None,
+    text_column: Annotated[str | None, _COLUMNS(help="The column of essays.")] = None,
+    label_column: Annotated[str | None, _COLUMNS(help="The column of --task's labels.")] = None,
+    writer_column: Annotated[str | None, _COLUMNS(help="The column of writers' ids.")] = None,
+    scale: Annotated[
+        tuple[float, float] | None, _COLUMNS(metavar="LOW HIGH", help="The range of the labels.")
+    ] = None,
+    llm_labels: Annotated[list[Path] | None, _LLM(help="Output of `wassa label`.")] = None,
+    alpha: Annotated[
+        float | None, _LLM(help="Take the LLM's label where it differs by more than this.")
+    ] = None,
+    extra: Annotated[Path | None, _LLM(help="Essays to add, with the LLM's labels.")] = None,
+    encoder: Annotated[str | None, _RECIPE(help="A RoBERTa's folder or hub name.")] = None,
+    max_tokens: Annotated[int | None, _RECIPE(help="The encoder's window.")] = None,
+    long_text: Annotated[str | None, _RECIPE(help="head, tail, middle, sliding or parts.")] = None,
+    epochs: Annotated[int | None, _RECIPE(help="At most this many.")] = None,
+    learning_rate: Annotated[float | None, _RECIPE(help="The optimiser's highest rate.")] = None,
+    batch_size: Annotated[int | None, _RECIPE(help="Essays in each optimiser step.")] = None,
+    train_layers: Annotated[
+        int | None, _RECIPE(metavar="K", help="Fine-tune only the top K layers: far quicker.")
+    ] = None,
+    nrc: Annotated[Path | None, _RECIPE(help="PVG: a folder of the official NRC files.")] = None,
+    select_features: Annotated[
+        bool | None,
+        _RECIPE("--select-features", help="PVG: choose lexical features on the training set."),
+    ] = None,
+    loss_weights: Annotated[
+        tuple[float, float, float] | None,
+        _RECIPE(metavar="SCORE HIGH EMOTION", help="PVG: weights for its three losses."),
+    ] = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the shared options in place of the command's `**shared`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = inspect.signature(_shared_options).parameters.values()
+    command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    command.__annotations__ |= _shared_options.__annotations__
+    return command
+
+
+@_with_shared_options
+def train(
+    dev: Annotated[
+        Path | None, Option(help="A development file. Else a tenth of the writers are set aside.")
+    ] = None,
+    gold: Annotated[Path | None, Option(help="Labels that follow --dev row by row.")] = None,
+    out: Annotated[Path | None, Option(help="The model's folder, which must be new.")] = None,
+    export: Annotated[bool, Option("--export", help="Also export it for TF Serving.")] = False,
+    **shared: Any,
+) -> None:
+    """Train a model, measure it on held-out writers, and save it."""
+    from wassa_tf.cli.figures import print_results
+    from wassa_tf.training import run
+
+    predictor = run.train(dev=dev, gold=gold, out=out, **shared)
+    model = predictor.models[predictor.tasks[0]]
+    title = f"{model.config['name']} on {model.metrics['measured_on']}"
+    print_results(model.metrics, as_json=False, title=title)
+    if export:
+        from wassa_tf.cli.export import export as export_command
+
+        export_command(str(model.folder))
+
+
+@_with_shared_options
+def crossval(
+    folds: Annotated[int, Option(help="How many folds.")] = 5,
+    seeds: Annotated[
+        list[str] | None,
+        Option(help="A list such as 0,42,100, or one number N for seeds 0 to N-1."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    **shared: Any,
+) -> None:
+    """Cross-validate a system, in folds by writer."""
+    from wassa_tf.cli.figures import print_results
+    from wassa_tf.training import crossval as run
+
+    results = run.crossval(folds=folds, seeds=_seed_list(seeds or []), **shared)
+    print_results(results, as_json, f"{results['system']}, {folds} folds by writer")
+
+
+def _seed_list(given: list[str]) -> list[int]:
+    try:
+        numbers = [int(part) for part in " ".join(given).replace(",", " ").split()]
+    except ValueError:
+        raise BadParameter("give whole numbers, such as 0,42,100.", param_hint="--seeds") from None
+    return list(range(numbers[0])) if len(numbers) == 1 else numbers

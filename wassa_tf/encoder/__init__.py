@@ -1,0 +1,1 @@
+"""RoBERTa in Keras: its files, its layers, batching by length, and the feature cache."""

@@ -1,0 +1,120 @@
+"""Finding an encoder's files: in a local folder, or on the hub at a recorded revision."""
+
+import functools
+import hashlib
+import json
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+
+from wassa_tf.errors import InputError
+from wassa_tf.files import sha256_of
+
+logger = logging.getLogger(__name__)
+
+ROBERTA_BASE = "FacebookAI/roberta-base"
+ROBERTA_LARGE = "FacebookAI/roberta-large"
+REVISIONS = {
+    ROBERTA_BASE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    ROBERTA_LARGE: "722cf37b1afa9454edce342e7895e588b6ff1d59",
+}
+FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """An encoder's files. `revision` is a hub commit, or the hash of a local folder."""
+
+    name: str
+    revision: str
+    folder: Path
+
+    @functools.cached_property
+    def config(self) -> dict[str, Any]:
+        return json.loads((self.folder / "config.json").read_bytes())
+
+    @property
+    def depth(self) -> int:
+        return self.config["num_hidden_layers"]
+
+    @property
+    def width(self) -> int:
+        return self.config["hidden_size"]
+
+    @property
+    def max_tokens(self) -> int:
+        return self.config["max_position_embeddings"] - self.config["pad_token_id"] - 1
+
+    def tensor(self, name: str) -> Any:
+        # Opened each time, so that the pages already read do not stay mapped.
+        with safetensors.safe_open(self.folder / "model.safetensors", "numpy") as file:
+            prefixed = f"roberta.{name}"
+            return file.get_tensor(prefixed if prefixed in file.keys() else name)  # noqa: SIM118
+
+
+def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
+    """`name` is a folder or a hub name. A copy under WASSA_ENCODERS stands in for either."""
+    revision = revision or REVISIONS.get(name)
+    copies = os.environ.get("WASSA_ENCODERS")
+    copy = Path(copies, Path(name).name) if copies else None
+    if revision and copy and copy.is_dir():
+        checkpoint = Checkpoint(name, revision, copy)
+    elif Path(name).is_dir() or Path(name).is_absolute():
+        checkpoint = _local(Path(name).resolve(), revision)
+    else:
+        checkpoint = _from_hub(name, revision)
+    _check(checkpoint)
+    return checkpoint
+
+
+def _local(folder: Path, revision: str | None) -> Checkpoint:
+    if absent := [name for name in FILES if not (folder / name).is_file()]:
+        raise InputError(
+            f"The encoder folder {folder} lacks {', '.join(absent)}. If it has moved, set "
+            "WASSA_ENCODERS to the folder that now holds it."
+        )
+    found = _hash_of(folder, tuple((folder / name).stat().st_mtime_ns for name in FILES))
+    if revision not in (None, found):
+        raise InputError(f"The encoder in {folder} has changed since the model was trained.")
+    return Checkpoint(str(folder), found, folder)
+
+
+@functools.cache
+def _hash_of(folder: Path, _modified: tuple[int, ...]) -> str:
+    return hashlib.sha256("".join(sha256_of(folder / name) for name in FILES).encode()).hexdigest()
+
+
+def _from_hub(name: str, revision: str | None) -> Checkpoint:
+    import huggingface_hub as hub
+
+    try:
+        paths = [hub.try_to_load_from_cache(name, file, revision=revision) for file in FILES]
+        if not all(isinstance(path, str) for path in paths):
+            logger.info("Downloading the encoder %s. This happens once.", name)
+            paths = [hub.hf_hub_download(name, file, revision=revision) for file in FILES]
+    except Exception as error:  # the hub's client raises its own, the network's and the disk's
+        raise InputError(
+            f"The encoder {name} is not on this machine, and could not be downloaded from the "
+            f"Hugging Face hub ({type(error).__name__}). Connect to the network once, or put its "
+            f"{', '.join(FILES)} in DIR/{Path(name).name}/ and set WASSA_ENCODERS=DIR."
+        ) from error
+    folder = Path(str(paths[0])).parent
+    return Checkpoint(name, folder.name, folder)
+
+
+def _check(checkpoint: Checkpoint) -> None:
+    try:
+        kind = checkpoint.config["model_type"]
+        checkpoint.tensor(f"encoder.layer.{checkpoint.depth - 1}.output.dense.bias")
+        for name in FILES:
+            (checkpoint.folder / name).stat()
+    except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+        raise InputError(
+            f"The encoder in {checkpoint.folder} is damaged ({error}). Delete it and get it again."
+        ) from error
+    if kind != "roberta":
+        raise InputError(f"{checkpoint.name} is a {kind} model. The encoder must be a RoBERTa.")

@@ -1,0 +1,67 @@
+"""Turning a batch's states into one vector for each window."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import tensorflow as tf
+
+from wassa_tf.encoder.checkpoint import Checkpoint
+from wassa_tf.encoder.reading import Pooling, Reading
+from wassa_tf.encoder.roberta import States, shared_tokenizer
+
+
+class Pool(Protocol):
+    @property
+    def depth(self) -> int | None:
+        """How many frozen layers it needs, or None if it needs no frozen encoder."""
+
+    @property
+    def size(self) -> int: ...
+
+    def pool(self, states: States) -> tf.Tensor: ...
+
+
+@dataclass(frozen=True)
+class FrozenPool:
+    """A `Pooling` fitted to one encoder. Its repr names all that decides its output."""
+
+    means: tuple[tuple[int, ...], ...]
+    masks: tuple[tuple[int, ...], ...]
+    mask_id: int
+    mask_count: int
+    width: int
+
+    @classmethod
+    def of(cls, pooling: Pooling, reading: Reading, checkpoint: Checkpoint) -> "FrozenPool":
+        def number(layer: int) -> int:
+            last = checkpoint.depth
+            return min(layer, last) if layer >= 0 else max(last + 1 + layer, 0)
+
+        means, masks = (
+            tuple(tuple(map(number, group)) for group in groups)
+            for groups in (pooling.means, pooling.masks)
+        )
+        mask_id = shared_tokenizer(checkpoint.folder, checkpoint.revision).mask_id
+        return cls(means, masks, mask_id, reading.cloze.count("<mask>"), checkpoint.width)
+
+    @property
+    def depth(self) -> int:
+        return max(map(max, self.means + self.masks))
+
+    @property
+    def size(self) -> int:
+        return self.width * (len(self.means) + self.mask_count * len(self.masks))
+
+    def pool(self, states: States) -> tf.Tensor:
+        means = {n: states.packing.mean(states.after(n)) for n in set().union(*self.means)}
+        features = [tf.add_n([means[n] for n in group]) / len(group) for group in self.means]
+        if self.masks:
+            rows = tf.where(states.ids == self.mask_id)[:, 0]
+            shape = [-1, self.mask_count * self.width]
+            # From the top down, so that only the top layer is cut down to these rows.
+            at_masks = {
+                n: tf.reshape(tf.cast(states.after(n, only=rows), tf.float32), shape)
+                for n in sorted(set().union(*self.masks), reverse=True)
+            }
+            features += [tf.add_n([at_masks[n] for n in g]) / len(g) for g in self.masks]
+        return tf.concat(features, axis=1)

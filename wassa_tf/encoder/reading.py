@@ -1,0 +1,31 @@
+"""How a system reads an essay, as plain settings. Importing this does not import TensorFlow."""
+
+from dataclasses import dataclass
+
+from wassa_tf.encoder.checkpoint import ROBERTA_BASE
+
+LONG_TEXT = ("head", "tail", "middle", "sliding", "parts")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """From an essay to windows of token ids."""
+
+    encoder: str = ROBERTA_BASE
+    revision: str | None = None
+    clean: bool = False
+    max_tokens: int = 512
+    long_text: str = "head"  # one of LONG_TEXT; the last two read everything
+    cloze: str = ""  # appended to each window; <mask> in it is the mask token
+    writer_sentences: bool = False
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """From a frozen encoder's states to features. Each group of layers is averaged.
+
+    Layer 0 is the embeddings, and -1 the last layer.
+    """
+
+    means: tuple[tuple[int, ...], ...] = ((-1,),)  # read as the mean over the tokens
+    masks: tuple[tuple[int, ...], ...] = ()  # read at each mask of the cloze

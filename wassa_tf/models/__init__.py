@@ -1,0 +1,1 @@
+"""Model folders: their format, their cards, and where they live. No TensorFlow."""

@@ -1,0 +1,104 @@
+"""A model's README.md, generated from its own config and figures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+
+from wassa_tf.evaluation.layout import TextTable, audit_tables, result_tables
+from wassa_tf.models.folder import Model
+from wassa_tf.systems.recipes import SYSTEMS
+from wassa_tf.systems.spec import HeadSpec
+
+_USE_AND_LIMITS = """\
+## Intended use and limits
+For research on groups: comparing conditions, or describing a corpus of short English reactions to
+other people's suffering. **It is not a clinical instrument, and not for decisions on individuals.**
+
+- It predicts what a writer would report on a questionnaire, which the text shows only in part. One
+  essay's score is uncertain: see its `_low` and `_high`.
+- Accuracy falls on another study, topic or kind of text. Check it on some labelled essays of your
+  own, with `wassa evaluate`.
+- It reads English only."""
+
+_LEXICONS = {
+    "emolex": "NRC features come from EmoLex, as installed with `nrclex`. The model stores only "
+    "its hash. An export holds the word list, which NRC's terms forbid passing on.",
+    "official": "NRC features come from the official NRC files. **This model and its exports hold "
+    "those word lists, which NRC's terms forbid passing on: do not publish it.**",
+}
+
+
+def write_card(model: Model) -> None:
+    text = "\n\n".join(_sections(model)) + "\n"
+    (model.folder / "README.md").write_text(text, "utf-8")
+
+
+def _sections(model: Model) -> Iterator[str]:
+    config, metrics = model.config, model.metrics
+    yield f"# {config['name']}"
+    yield (
+        f"A wassa_tf model for {', '.join(model.tasks)}, trained with seed {config['seed']} in "
+        f"{config['precision']}. System `{config['system']}`: {SYSTEMS[config['system']]}."
+    )
+    yield _USE_AND_LIMITS
+    yield "## Training data\n" + "\n".join(f"- {line}" for line in _data_lines(model))
+
+    yield f"## Figures\nOne run, on {metrics['measured_on']}. In brackets: 95% intervals."
+    yield from map(_markdown, result_tables(metrics))
+    if "text_only" in metrics:
+        yield "### Without the writers' details"
+        yield from map(_markdown, result_tables(metrics["text_only"]))
+    if audit := audit_tables(metrics):
+        yield "## Audit"
+        yield from map(_markdown, audit)
+
+    yield "## Heads"
+    rows = zip(model.heads, metrics["trainable_weights"], strict=True)
+    header = ("tasks", "reads", "trainable weights", "encoder", "settings")
+    yield _table(header, (_head_row(head, weights) for head, weights in rows))
+    for head in model.heads:
+        if head.lexicons:
+            features = ", ".join((*head.lexicons["nrc"], *head.lexicons["empath"]))
+            yield f"{_LEXICONS[head.lexicons['source']]} Lexical features: {features}."
+            break
+
+
+def _data_lines(model: Model) -> Iterator[str]:
+    data = model.config["data"]
+    yield f"{data['essays']:,} essays by {data['writers']:,} writers. Files: {_code(data['files'])}."
+    yield f"Terms: {data['terms'] or 'those of the files above'}."
+    if data["example"]:
+        yield "**The example data is model-written and model-labelled. This model is only a trial.**"
+    for task, count in data["labels_replaced"].items():
+        yield f"{count:,} {task} labels were replaced by an LLM's, at alpha {data['alpha']:g}."
+    if data["extra_essays"]:
+        yield f"{data['extra_essays']:,} of the essays are model-labelled, by an LLM."
+
+
+def _head_row(head: HeadSpec, weights: int) -> Sequence[str]:
+    settings = asdict(head.recipe)
+    reading = settings.pop("reading")
+    settings.pop("pooling", None)
+    settings = {name: reading[name] for name in ("max_tokens", "long_text")} | settings
+    return (
+        ", ".join(head.tasks),
+        "text and the writer's details" if head.recipe.writer_columns else "text",
+        f"{weights:,}",
+        f"{_code([reading['encoder']])} at {reading['revision'][:12]}",
+        ", ".join(f"{name} {value}" for name, value in settings.items()),
+    )
+
+
+def _code(names: Iterable[str]) -> str:
+    return ", ".join("`{}`".format(name.replace("`", "'")) for name in names)
+
+
+def _markdown(table: TextTable) -> str:
+    title = f"**{table.title}**" if table.title else ""
+    return "\n\n".join(filter(None, (title, _table(table.header, table.rows), table.note)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(
+        "| " + " | ".join(cell.replace("\n", " ") for cell in line) + " |" for line in lines
+    )

@@ -1,0 +1,108 @@
+"""A model on disk: config.json, weights.safetensors, metrics.json and a README.md card."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from wassa_tf.errors import InputError
+from wassa_tf.files import sha256_of
+from wassa_tf.schema import TASKS
+from wassa_tf.systems.spec import HeadSpec
+
+FORMAT_VERSION = 1
+WEIGHTS = "weights.safetensors"
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    folder: Path
+    config: dict[str, Any]
+    heads: tuple[HeadSpec, ...]  # for each task, the head to prefer comes first
+    metrics: dict[str, Any]
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(task for task in TASKS if any(task in head.tasks for head in self.heads))
+
+    def check_weights(self) -> None:
+        path = self.folder / WEIGHTS
+        if not path.is_file() or sha256_of(path) != self.config["weights_sha256"]:
+            raise _damaged(self.folder, f"{WEIGHTS} is missing, or is not the file that was saved")
+
+    def arrays(self, group: str) -> dict[str, np.ndarray]:
+        """The arrays of a head, by its number, or the hashes of the "essays" it has seen."""
+        with safetensors.safe_open(self.folder / WEIGHTS, "numpy") as file:
+            names = [name for name in list(file.keys()) if name.startswith(f"{group}/")]
+            return {name.removeprefix(f"{group}/"): file.get_tensor(name) for name in names}
+
+
+def read_model(folder: Path) -> Model:
+    if not (folder / "config.json").is_file():
+        raise InputError(f"{folder} is not a model: it has no config.json.")
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        version = config["format_version"]
+        if version == FORMAT_VERSION:
+            if config["heads_sha256"] != _digest(config["heads"]):
+                raise ValueError("the heads in config.json have been edited")
+            for name in ("name", "created", "data", "weights_sha256"):
+                config[name]
+            heads = tuple(map(HeadSpec.from_json, config["heads"]))
+            return Model(
+                folder, config, heads, dict(json.loads((folder / "metrics.json").read_bytes()))
+            )
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(folder, f"{type(error).__name__}: {error}") from error
+    raise InputError(
+        f"The model in {folder} has format version {version}, and this wassa_tf reads version "
+        f"{FORMAT_VERSION}. Upgrade wassa_tf."
+    )
+
+
+def write_model(
+    folder: Path,
+    about: dict[str, Any],
+    heads: Sequence[tuple[HeadSpec, Arrays]],
+    essay_hashes: Arrays,
+    metrics: dict[str, Any],
+) -> Model:
+    groups = {str(number): arrays for number, (_, arrays) in enumerate(heads)}
+    flat = {
+        f"{group}/{name}": np.ascontiguousarray(array)
+        for group, arrays in (groups | {"essays": essay_hashes}).items()
+        for name, array in arrays.items()
+    }
+    safetensors.numpy.save_file(flat, folder / WEIGHTS)
+    specs = [spec.to_json() for spec, _ in heads]
+    config = {
+        "format_version": FORMAT_VERSION,
+        **about,
+        "weights_sha256": sha256_of(folder / WEIGHTS),
+        "heads_sha256": _digest(specs),
+        "heads": specs,
+    }
+    for name, content in (("config.json", config), ("metrics.json", metrics)):
+        (folder / name).write_text(json.dumps(content, indent=1) + "\n", "utf-8")
+    # safetensors makes its file private, which would hide a shared model from colleagues.
+    (folder / WEIGHTS).chmod((folder / "config.json").stat().st_mode)
+    return read_model(folder)
+
+
+def _digest(specs: object) -> str:
+    return hashlib.sha256(json.dumps(specs, sort_keys=True).encode()).hexdigest()
+
+
+def _damaged(folder: Path, cause: str) -> InputError:
+    return InputError(
+        f"The model in {folder} is damaged ({cause}). Copy it or train it again, or name another "
+        "with --model."
+    )

@@ -1,0 +1,1 @@
+"""From a user's rows to pred_* columns. TensorFlow is imported only when a local model runs."""

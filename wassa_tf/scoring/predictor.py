@@ -1,0 +1,158 @@
+"""`wassa_tf.load`, and the object that it returns."""
+
+import functools
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.encoder.checkpoint import find_checkpoint
+from wassa_tf.models.catalogue import choose_models, headline, label_of
+from wassa_tf.models.folder import Model
+from wassa_tf.progress import progress
+from wassa_tf.runtime import check_precision, choose_precision, start_tensorflow
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.rows import Outputs, RowScorer
+from wassa_tf.scoring.stream import with_scores
+from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.tables.columns import find_text_column
+from wassa_tf.tables.writers import check_writer_columns
+
+if TYPE_CHECKING:
+    from wassa_tf.systems.scorer import Scorer
+
+logger = logging.getLogger(__name__)
+
+_ROWS_IN_A_STEP = 512
+
+
+class Predictor:
+    """A model for each task, run as one graph. TensorFlow starts at the first prediction."""
+
+    def __init__(self, models: dict[str, Model], precision: str | None = None) -> None:
+        check_precision(precision)
+        self.models, self._precision = models, precision
+        self._distinct = list(dict.fromkeys(models.values()))
+        for model in self._distinct:
+            model.check_weights()
+
+    def predict(
+        self, essays: str | Iterable[str | None] | pd.DataFrame, text_column: str | None = None
+    ) -> pd.DataFrame:
+        """One row for each essay, in order: the input's columns, then the pred_* columns."""
+        if isinstance(essays, pd.DataFrame):
+            frame, column = essays, find_text_column(essays, text_column, "the table")
+            check_writer_columns(frame, self.writer_columns)
+        else:
+            index = essays.index if isinstance(essays, pd.Series) else None
+            texts = [essays] if isinstance(essays, str) else list(essays)
+            frame, column = pd.DataFrame({"essay": texts}, index=index), "essay"
+        numbered = frame.reset_index(drop=True)
+        score, scores = RowScorer(self, column, "the table"), []
+        with progress("Scoring", len(frame), hidden=len(frame) <= _ROWS_IN_A_STEP) as advance:
+            for start in range(0, max(len(frame), 1), _ROWS_IN_A_STEP):
+                scores.append(score(numbered[start : start + _ROWS_IN_A_STEP]))
+                advance(len(scores[-1]))
+        return with_scores(numbered, pd.concat(scores)).set_axis(frame.index)
+
+    @property
+    def name(self) -> str:
+        return " + ".join(map(label_of, self._distinct))
+
+    @property
+    def folders(self) -> list[Path]:
+        return [model.folder for model in self._distinct]
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(self.models)
+
+    @property
+    def scales(self) -> dict[str, Any]:
+        scores = (task for task in self.tasks if task != "emotion")
+        return {task: self._heads(task)[0][1].scales[task] for task in scores}
+
+    @property
+    def heads(self) -> list[HeadSpec]:
+        return [spec for task in self.tasks for _, spec in self._heads(task)]
+
+    @property
+    def writer_columns(self) -> tuple[str, ...]:
+        """The writers' details that it reads, where a row has them."""
+        read = {name for spec in self.heads for name in spec.recipe.writer_columns}
+        return tuple(name for name in WRITER_COLUMNS if name in read)
+
+    @property
+    def history(self) -> dict[str, dict[str, list[float]]]:
+        curves = {task: model.metrics["history"].get(task) for task, model in self.models.items()}
+        return {task: curve for task, curve in curves.items() if curve}
+
+    @functools.cached_property
+    def precision(self) -> str:
+        return choose_precision(self._precision)
+
+    @property
+    def fingerprint(self) -> str:
+        hashes = {
+            t: (m.config["weights_sha256"], m.config["heads_sha256"])
+            for t, m in self.models.items()
+        }
+        return repr((hashes, self.precision))
+
+    def describe(self) -> list[str]:
+        """Which model each task got, with its validation figure."""
+        return [f"{t}: {label_of(m)}, {headline(m, t)}" for t, m in self.models.items()]
+
+    def trained_on(self, essays: Sequence[str]) -> np.ndarray:
+        """Which of these essays were in the training data."""
+        from wassa_tf.evaluation.leaks import essay_hashes  # SciPy is slow to import
+
+        hashes = essay_hashes(essays)
+        seen = [model.arrays("essays") for model in self._distinct]
+        if picked := np.isin(hashes, np.concatenate([it["picked_epoch"] for it in seen])).sum():
+            logger.info(
+                "%d of these essays picked the epoch, so figures are a little high.", picked
+            )
+        return np.isin(hashes, np.concatenate([it["trained_on"] for it in seen]))
+
+    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
+        return {name: value.numpy() for name, value in self._graph(essays, writer).items()}
+
+    @functools.cached_property
+    def scorer(self) -> "Scorer":
+        for spec in self.heads:  # a missing encoder is found out before the slow import
+            find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
+        start_tensorflow()
+        from wassa_tf.systems.scorer import Scorer, restore_head
+
+        @functools.cache
+        def head(model: Model, number: int) -> Any:
+            return restore_head(model.heads[number], model.arrays(str(number)), self.precision)
+
+        routes = {
+            task: [head(model, number) for number, _ in self._heads(task)]
+            for task, model in self.models.items()
+        }
+        return Scorer(routes, self.precision)
+
+    @functools.cached_property
+    def _graph(self) -> Callable[[list[str], np.ndarray], dict[str, Any]]:
+        return self.scorer.traced()
+
+    def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:
+        return [(n, spec) for n, spec in enumerate(self.models[task].heads) if task in spec.tasks]
+
+
+def load(model: str | Path | None = None, precision: str | None = None) -> Predictor:
+    """Load a model by name or folder.
+
+    With none, each task gets the newest model in saved_models/trained/, else the shipped default.
+    The default precision is bfloat16 where the hardware has it, and otherwise float32.
+    """
+    predictor = Predictor(choose_models(model), precision)
+    for line in predictor.describe():
+        logger.info("%s", line)
+    return predictor

@@ -1,0 +1,99 @@
+"""Running a model over a table's rows, whether it is in this process or on a server."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.schema import MAX_ESSAY_CHARACTERS, SCORE_TASKS, WRITER_COLUMNS
+from wassa_tf.tables.columns import essays_of
+from wassa_tf.tables.writers import writer_details
+
+Outputs = Mapping[str, np.ndarray]
+
+# These bound the memory of one run of the graph, and of the scores kept for repeated essays.
+_ROWS_IN_A_RUN, _CHARACTERS_IN_A_RUN = 4096, 1_000_000
+_ROWS_REMEMBERED = 50_000
+
+
+class Engine(Protocol):
+    @property
+    def tasks(self) -> tuple[str, ...]: ...
+
+    @property
+    def writer_columns(self) -> tuple[str, ...]: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the scores would."""
+
+    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
+        """The graph's outputs. `writer` is [essays, WRITER_COLUMNS], with NaN for unknown."""
+
+
+def prediction_frame(outputs: Outputs) -> pd.DataFrame:
+    """The graph's outputs as pred_* columns, in the documented order."""
+    emotions = sorted(name for name in outputs if name.startswith("emotion"))
+    intervals = [f"{task}_{end}" for task in SCORE_TASKS for end in ("low", "high")]
+    columns: dict[str, Any] = {}
+    for name in (*SCORE_TASKS, *emotions, *intervals, "note"):
+        if name in ("emotion", "note"):
+            texts = [text.decode() if isinstance(text, bytes) else text for text in outputs[name]]
+            columns[f"pred_{name}"] = pd.array(texts, dtype="str")
+        elif name in outputs:
+            columns[f"pred_{name}"] = np.asarray(outputs[name], float).round(6)
+    return pd.DataFrame(columns)
+
+
+class RowScorer:
+    """Scores chunks of one table. A row like a recent one is not run again."""
+
+    def __init__(self, engine: Engine, text_column: str, source: str) -> None:
+        self.engine, self.text_column, self.source = engine, text_column, source
+        self._remembered: OrderedDict[bytes, tuple[Any, ...]] = OrderedDict()
+        self._types: dict[str, Any] = {}
+
+    def __call__(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        return self.score(*self.inputs(chunk)).set_axis(chunk.index)
+
+    def inputs(self, chunk: pd.DataFrame) -> tuple[list[str], np.ndarray]:
+        # One character past the limit is enough for the graph to refuse an essay.
+        essays = [essay[: MAX_ESSAY_CHARACTERS + 1] for essay in essays_of(chunk, self.text_column)]
+        details = writer_details(chunk, self.engine.writer_columns, self.source)
+        return essays, details.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
+
+    def score(self, essays: Sequence[str], writer: np.ndarray) -> pd.DataFrame:
+        keys = [
+            hashlib.blake2b(details.tobytes() + essay.encode(), digest_size=16).digest()
+            for essay, details in zip(essays, writer, strict=True)
+        ]
+        new = list(
+            {key: row for row, key in enumerate(keys) if key not in self._remembered}.values()
+        )
+        for rows in _runs(new, essays) if new or not self._types else ():
+            frame = prediction_frame(self.engine.run([essays[row] for row in rows], writer[rows]))
+            self._types = frame.dtypes.to_dict()
+            results = zip(*(frame[name].tolist() for name in frame), strict=True)
+            self._remembered.update(zip((keys[row] for row in rows), results, strict=True))
+
+        scores = pd.DataFrame([self._remembered[key] for key in keys], columns=list(self._types))
+        for key in keys:
+            self._remembered.move_to_end(key)
+        while len(self._remembered) > _ROWS_REMEMBERED:
+            self._remembered.popitem(last=False)
+        return scores.astype(self._types)
+
+
+def _runs(rows: list[int], essays: Sequence[str]) -> Iterator[list[int]]:
+    run: list[int] = []
+    characters = 0
+    for row in rows:
+        if len(run) == _ROWS_IN_A_RUN or characters > _CHARACTERS_IN_A_RUN:
+            yield run
+            run, characters = [], 0
+        run.append(row)
+        characters += len(essays[row])
+    yield run

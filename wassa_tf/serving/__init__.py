@@ -1,0 +1,1 @@
+"""Running a model elsewhere: the export for TF Serving, and the client for it."""

@@ -1,0 +1,127 @@
+"""The whole model as one graph: raw strings and writers' details in, named outputs out."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from wassa_tf.encoder.live import Encoders, LiveEncoders
+from wassa_tf.schema import SCORE_SCALE, WRITER_COLUMNS, WRITER_RANGES
+from wassa_tf.systems import notes
+from wassa_tf.systems.head import Head, writer_columns
+from wassa_tf.systems.pvg import PvgHead
+from wassa_tf.systems.reader import reader_for
+from wassa_tf.systems.recipes import PvgRecipe
+from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.systems.tuned import TunedHead
+from wassa_tf.text.screening import SCORED, Screen
+
+Outputs = dict[str, tf.Tensor]
+shared_screen = functools.cache(Screen)
+
+
+def restore_head(spec: HeadSpec, arrays: Mapping[str, np.ndarray], precision: str) -> Head:
+    head: Head
+    if isinstance(spec.recipe, PvgRecipe):
+        head = PvgHead.from_arrays(spec, arrays)
+    else:
+        head = TunedHead(spec, precision)
+    head.restore(arrays)
+    return head
+
+
+class Scorer(keras.layers.Layer):
+    """`routes` lists each task's heads. A row goes to the first whose inputs it has in full."""
+
+    def __init__(self, routes: Mapping[str, Sequence[Head]], encoders: Encoders | str) -> None:
+        """`encoders` is a precision, or in training the feature cache."""
+        super().__init__(name="scorer")
+        self.heads = list(dict.fromkeys(head for heads in routes.values() for head in heads))
+        self.routes = [(task, [self.heads.index(h) for h in hs]) for task, hs in routes.items()]
+        readings = dict.fromkeys(head.spec.recipe.reading for head in self.heads)
+        self.readers = [reader_for(reading) for reading in readings]
+        self.screen = shared_screen()
+        if isinstance(encoders, str):
+            encoders = LiveEncoders(((h.checkpoint, h.pool.depth) for h in self.heads), encoders)
+        self.encoders = encoders
+        self.built = True
+
+    def traced(self) -> tf.types.experimental.PolymorphicFunction:
+        """`score` as one graph, for any batch size."""
+        signature = [tf.TensorSpec([None], tf.string), tf.TensorSpec([None, len(WRITER_COLUMNS)])]
+        return tf.function(self.score, input_signature=signature, autograph=False)
+
+    def score(self, essays: tf.Tensor, writer: tf.Tensor) -> Outputs:
+        """`essays` is [batch] and `writer` [batch, WRITER_COLUMNS], with NaN for unknown."""
+        texts, status = self.screen(essays)
+        scored = status == SCORED
+        rows = tf.where(scored)[:, 0]
+        outputs = self._score_screened(tf.gather(texts, rows), tf.gather(writer, rows))
+
+        # Row 0 of each padded output is the blank that unscored essays get.
+        places = tf.cumsum(tf.cast(scored, tf.int32)) * tf.cast(scored, tf.int32)
+        for name, values in outputs.items():
+            blank = "" if values.dtype == tf.string else math.nan
+            outputs[name] = tf.gather(tf.concat([[blank], values], axis=0), places)
+        return outputs | {"note": notes.status_note(status) + outputs["note"], "status": status}
+
+    def _score_screened(self, texts: tf.Tensor, writer: tf.Tensor) -> Outputs:
+        missing, unknown = tf.math.is_nan(writer), self._unknown_values(writer)
+        writer = tf.where(unknown, math.nan, writer)
+        raw, cut_notes = {}, {}
+        for reader in self.readers:
+            heads = [head for head in self.heads if head.spec.recipe.reading == reader.reading]
+            read = reader.read(texts, writer, self.encoders, [head.pool for head in heads])
+            cut_notes[reader] = notes.cut_note(reader, read.was_cut)
+            for head, features in zip(heads, read.features, strict=True):
+                raw[head] = head.outputs(features, read.text, writer)
+
+        outputs: Outputs = {}
+        fell_back = tf.zeros(tf.shape(texts), tf.bool)
+        for task, indices in self.routes:
+            *preferred, last = (self.heads[index] for index in indices)
+            results = _finish(last.spec, task, raw[last])
+            for head in reversed(preferred):
+                lacks = tf.math.is_nan(writer_columns(writer, head.spec.recipe.writer_columns))
+                incomplete = tf.reduce_any(lacks, axis=1)
+                fell_back |= incomplete
+                for name, values in _finish(head.spec, task, raw[head]).items():
+                    results[name] = tf.where(incomplete, results[name], values)
+            outputs |= results
+
+        remarks = list(cut_notes.values())
+        if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:
+            remarks.append(tf.where(fell_back, "scored from text alone", ""))
+            remarks += notes.writer_notes(columns, missing, unknown)
+        return outputs | {"note": notes.join_notes(remarks)}
+
+    def _unknown_values(self, writer: tf.Tensor) -> tf.Tensor:
+        """Which values are off their scale, or are codes that a head never saw."""
+        low, high = np.array([WRITER_RANGES[name] for name in WRITER_COLUMNS], np.float32).T
+        unknown = tf.unstack((writer < low) | (writer > high), len(WRITER_COLUMNS), axis=1)
+        for head in self.heads:
+            for name, codes in head.spec.codes.items():
+                seen = writer_columns(writer, [name]) == tf.constant(codes, tf.float32)
+                unknown[WRITER_COLUMNS.index(name)] |= ~tf.reduce_any(seen, axis=1)
+        return tf.stack(unknown, axis=1) & ~tf.math.is_nan(writer)
+
+
+def _finish(spec: HeadSpec, task: str, raw: Outputs) -> Outputs:
+    """Calibrated probabilities, or a score and its interval on the labels' own scale."""
+    if task == "emotion":
+        probabilities = tf.nn.softmax(raw[task] / spec.temperature)
+        # A row that this head cannot read is all NaN, and must still give a valid index.
+        best = tf.argmax(tf.where(tf.math.is_nan(probabilities), 0.0, probabilities), axis=1)
+        named = {f"emotion_{label}": probabilities[:, i] for i, label in enumerate(spec.emotions)}
+        return {"emotion": tf.gather(spec.emotions, best), **named}
+
+    (bottom, top), (low, high) = SCORE_SCALE, spec.scales[task]
+    score, margin = tf.clip_by_value(raw[task], bottom, top), spec.margins[task]
+    values = {task: score, f"{task}_low": score - margin, f"{task}_high": score + margin}
+    return {
+        name: tf.clip_by_value(low + (value - bottom) * ((high - low) / (top - bottom)), low, high)
+        for name, value in values.items()
+    }

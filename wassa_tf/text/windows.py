@@ -1,0 +1,63 @@
+"""Fitting token ids into the encoder's window: cut to it, or spread over several."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from wassa_tf.text.tokenizer import Tokenizer
+
+
+class Windows(NamedTuple):
+    ids: tf.Tensor  # [windows, longest], padded on the right
+    lengths: tf.Tensor  # [windows]
+    owners: tf.Tensor  # [windows], the text that each came from
+    was_cut: tf.Tensor  # [texts], whether any of a text went unread
+
+
+def make_windows(
+    tokenizer: Tokenizer,
+    tokens: tf.RaggedTensor,
+    max_tokens: int,
+    long_text: str,
+    suffixes: tf.RaggedTensor | None = None,
+) -> Windows:
+    """Lay out `<s> text suffix </s>`. A suffix is never cut, and is in each window of its text."""
+    if suffixes is None:
+        suffixes = tokens[:, :0]
+    lengths, suffix_lengths = tokens.row_lengths(), suffixes.row_lengths()
+    room = max_tokens - 2 - suffix_lengths
+    owners, starts, sizes = _spans(lengths, room, long_text)
+
+    source = tf.concat([tokens.values, suffixes.values, [tokenizer.end_id]], axis=0)
+    text_start = (tf.gather(tokens.row_splits, owners) + starts)[:, None]
+    suffix_start = tf.size(tokens.values) + tf.gather(suffixes.row_splits, owners)[:, None]
+    text_end = sizes[:, None]
+    suffix_end = text_end + tf.gather(suffix_lengths, owners)[:, None]
+
+    place = tf.range(tf.maximum(tf.reduce_max(suffix_end), 0) + 1)[None]
+    index = tf.where(place < text_end, text_start + place, suffix_start + place - text_end)
+    ids = tf.gather(source, tf.where(place < suffix_end, index, tf.size(source) - 1))
+    ids = tf.where(place <= suffix_end, ids, tokenizer.pad_id)
+    ids = tf.pad(ids, [[0, 0], [1, 0]], constant_values=tokenizer.start_id)
+    was_cut = (lengths > room) & (long_text in ("head", "tail", "middle"))
+    return Windows(ids, suffix_end[:, 0] + 2, owners, was_cut)
+
+
+def _spans(lengths: tf.Tensor, room: tf.Tensor, long_text: str) -> tuple[tf.Tensor, ...]:
+    """For each window: its text, its first token there, and how many tokens it takes."""
+    excess = tf.maximum(lengths - room, 0)
+    if long_text in ("head", "tail", "middle"):
+        start = {"head": 0 * excess, "tail": excess, "middle": excess // 2}[long_text]
+        return tf.range(tf.size(lengths)), start, lengths - excess
+
+    step = room // 2 if long_text == "sliding" else room
+    counts = 1 + (excess + step - 1) // step
+    numbers = tf.ragged.range(counts, row_splits_dtype=tf.int32)
+    owners, number = numbers.value_rowids(), numbers.values
+    length, count = tf.gather(lengths, owners), tf.gather(counts, owners)
+    if long_text == "sliding":
+        start = tf.minimum(number * tf.gather(step, owners), tf.gather(excess, owners))
+        return owners, start, tf.gather(lengths - excess, owners)
+    # Equal parts, so that the last window is never a scrap of a sentence.
+    start = number * length // count
+    return owners, start, (number + 1) * length // count - start

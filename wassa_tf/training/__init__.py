@@ -1,0 +1,1 @@
+"""Fitting heads on frozen features, fine-tuning, and cross-validation."""

@@ -1,0 +1,78 @@
+"""One head's training data, in the forms that the fitting loops need."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from wassa_tf.encoder.cache import CachedEncoders
+from wassa_tf.encoder.pooling import FrozenPool
+from wassa_tf.errors import InputError
+from wassa_tf.evaluation.splits import hold_out_writers
+from wassa_tf.schema import SCORE_SCALE, WRITER_COLUMNS
+from wassa_tf.systems.head import Head
+from wassa_tf.systems.reader import Read, reader_for
+from wassa_tf.systems.recipes import PvgRecipe, Recipe
+from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.text.lexicons import Lexicon
+from wassa_tf.training.preparing import FEWEST_ESSAYS
+
+_FEWEST_HELD_OUT = 2
+
+
+class Fitted(NamedTuple):
+    head: Head
+    history: dict[str, list[float]]
+    picked_epoch: bool  # whether the held-out essays chose when to stop
+
+
+@dataclass(frozen=True)
+class Job:
+    """`train` and `dev` are corpus frames of screened essays. `dev` may be empty."""
+
+    train: pd.DataFrame
+    dev: pd.DataFrame
+    scales: dict[str, tuple[float, float]]
+    emotions: tuple[str, ...]
+    seed: int
+    encoders: CachedEncoders
+    official_nrc: Lexicon | None = None
+
+    def spec(self, tasks: tuple[str, ...], recipe: Recipe) -> HeadSpec:
+        scales = {task: tuple(self.scales[task]) for task in tasks if task != "emotion"}
+        return HeadSpec(tasks, recipe, scales, self.emotions)
+
+    def targets(self, corpus: pd.DataFrame, task: str) -> np.ndarray:
+        """Scores mapped to 1 to 7, or the emotions' indices. NaN where there is no label."""
+        if task == "emotion":
+            indices = {label: index for index, label in enumerate(self.emotions)}
+            return corpus[task].map(indices).to_numpy(np.float32, na_value=np.nan)
+        return np.interp(corpus[task], self.scales[task], SCORE_SCALE).astype(np.float32)
+
+    def usable(self, task: str, columns: tuple[str, ...] = ()) -> "Job":
+        """Only the rows with this label and these details, and always some that are held out."""
+        train, dev = (
+            rows[~np.isnan(self.targets(rows, task)) & rows[list(columns)].notna().all(axis=1)]
+            for rows in (self.train, self.dev)
+        )
+        if len(train) < FEWEST_ESSAYS:
+            raise InputError(
+                f"Only {len(train)} training essays can be scored and have a label for {task}. "
+                f"Training needs at least {FEWEST_ESSAYS}."
+            )
+        if len(dev) < _FEWEST_HELD_OUT:
+            kept, held = hold_out_writers(train, seed=self.seed)
+            train, dev = train.iloc[kept], train.iloc[held]
+        return replace(self, train=train, dev=dev)
+
+    def read(self, corpus: pd.DataFrame, recipe: PvgRecipe) -> Read:
+        reader = reader_for(recipe.reading)
+        pool = FrozenPool.of(recipe.pooling, recipe.reading, reader.checkpoint)
+        return reader.read(*graph_inputs(corpus), self.encoders, [pool])
+
+
+def graph_inputs(corpus: pd.DataFrame) -> tuple[tf.Tensor, tf.Tensor]:
+    writer = corpus[list(WRITER_COLUMNS)].to_numpy(np.float32)
+    return tf.constant(corpus["essay"].tolist(), tf.string), tf.constant(writer)

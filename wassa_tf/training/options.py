@@ -1,0 +1,102 @@
+"""What a user can set about training, checked before anything slow begins."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from wassa_tf.encoder.reading import LONG_TEXT
+from wassa_tf.errors import InputError
+from wassa_tf.runtime import check_precision
+from wassa_tf.schema import TASKS
+from wassa_tf.systems.recipes import PvgRecipe, Recipe, recipe_for
+
+_READING_SETTINGS = ("encoder", "max_tokens", "long_text")
+_RECIPE_SETTINGS = (
+    "epochs",
+    "learning_rate",
+    "batch_size",
+    "train_layers",
+    "select_features",
+    "loss_weights",
+)
+_POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
+_FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some text
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a setting as the system's recipe has it."""
+
+    task: str = "all"
+    system: str = "pvg"
+    seed: int = 0
+    precision: str | None = None
+
+    text_column: str | None = None
+    label_column: str | None = None
+    writer_column: str | None = None
+    scale: tuple[float, float] | None = None
+    llm_labels: str | Path | Sequence[str | Path] | None = None
+    alpha: float | None = None
+    extra: str | Path | None = None
+    nrc: str | Path | None = None
+
+    encoder: str | Path | None = None
+    max_tokens: int | None = None
+    long_text: str | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    train_layers: int | None = None
+    select_features: bool | None = None
+    loss_weights: tuple[float, float, float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.task not in (*TASKS, "all"):
+            raise InputError(f"--task is {', '.join(TASKS)} or all, not {self.task!r}.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {self.seed}.")
+        for name in _POSITIVE:
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise InputError(f"{_flag(name)} must be above 0, not {value}.")
+        if self.max_tokens is not None and self.max_tokens < _FEWEST_TOKENS:
+            raise InputError(f"--max-tokens must be at least {_FEWEST_TOKENS}.")
+        if self.long_text not in (None, *LONG_TEXT):
+            raise InputError(f"--long-text is one of {', '.join(LONG_TEXT)}.")
+        if self.loss_weights and not (self.loss_weights[0] > 0 and min(self.loss_weights) >= 0):
+            raise InputError("--loss-weights must not be negative, and the first must be above 0.")
+        if self.alpha is not None and not (self.llm_labels and self.alpha >= 0):
+            raise InputError("--alpha is a distance of 0 or more, and needs --llm-labels FILE.")
+        if self.llm_labels and self.alpha is None and self.extra is None:
+            raise InputError("--llm-labels needs --alpha, to correct labels, or --extra.")
+        check_precision(self.precision)
+        recipes = self.recipes().values()
+        lexical = any(isinstance(recipe, PvgRecipe) and recipe.lexicons for recipe in recipes)
+        if (self.nrc or self.select_features) and not lexical:
+            raise InputError(
+                f"--nrc and --select-features need lexical features, which {self.system} does not "
+                f"use for {self.task}. Try --system pvg-lexicons."
+            )
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return TASKS if self.task == "all" else (self.task,)
+
+    def recipes(self) -> dict[str, Recipe]:
+        return {task: self._adjusted(recipe_for(self.system, task)) for task in self.tasks}
+
+    def _adjusted(self, recipe: Recipe) -> Recipe:
+        reading, settings = (
+            {name: value for name in names if (value := getattr(self, name)) is not None}
+            for names in (_READING_SETTINGS, _RECIPE_SETTINGS)
+        )
+        if foreign := settings.keys() - {field.name for field in fields(recipe)}:
+            raise InputError(f"{_flag(min(foreign))} does not apply to {self.system}.")
+        if "encoder" in reading:
+            reading["encoder"] = str(reading["encoder"])
+        return replace(recipe, reading=replace(recipe.reading, **reading), **settings)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,107 @@
+"""One optimiser step of fine-tuning, spread over devices and over passes that fit in memory."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from wassa_tf.encoder.cache import CachedEncoders, Rows, batches_by_length, packed
+from wassa_tf.encoder.roberta import States
+from wassa_tf.systems.tuned import TunedHead
+
+# Padded tokens in one pass. With these, whole-model roberta-large trains within 16 GB.
+TOKENS_IN_A_PASS = 3072
+
+
+def all_gpus() -> tf.distribute.Strategy:
+    """A strategy that the caller has entered, else one over every GPU."""
+    if tf.distribute.has_strategy() or len(tf.config.list_logical_devices("GPU")) < 2:
+        return tf.distribute.get_strategy()
+    return tf.distribute.MirroredStrategy()
+
+
+def example_losses(predicted: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    if predicted.shape.rank == 1:
+        return tf.square(predicted - targets)
+    return tf.nn.sparse_softmax_cross_entropy_with_logits(tf.cast(targets, tf.int32), predicted)
+
+
+class Stepper:
+    """Batches stay random, as in the papers. Only a batch's own passes are sorted by length."""
+
+    def __init__(
+        self,
+        head: TunedHead,
+        optimizer: keras.optimizers.Optimizer,
+        strategy: tf.distribute.Strategy,
+        encoders: CachedEncoders,
+    ) -> None:
+        self.head, self.optimizer = head, optimizer
+        self.strategy, self.encoders = strategy, encoders
+
+        def on_each_replica(function: object) -> tf.types.experimental.PolymorphicFunction:
+            return tf.function(lambda *args: strategy.run(function, args), autograph=False)
+
+        self._gradients = tf.function(
+            lambda share: strategy.run(self._loss_and_gradients, share),
+            input_signature=[self._signature()],
+            autograph=False,
+        )
+        self._add = on_each_replica(lambda a, b: tf.nest.map_structure(tf.add, a, b))
+        self._apply = on_each_replica(lambda gradients: optimizer.apply(gradients) is None)
+
+    def step(self, rows: Rows, targets: np.ndarray) -> float:
+        """Train on one batch, and return its mean loss."""
+        replicas = self.strategy.num_replicas_in_sync
+        fair_share = -(-len(rows) // replicas) * max(map(len, rows))
+        passes = iter(batches_by_length(rows, min(TOKENS_IN_A_PASS, fair_share)))
+        total = None
+        for round_ in zip_longest(*[passes] * replicas):
+            shares = [self._share(rows, targets, chosen) for chosen in round_]
+            found = self._gradients(self._deal(shares))
+            total = found if total is None else self._add(total, found)
+        assert total is not None
+        self._apply(total[1])
+        return float(self.strategy.reduce("SUM", total[0], axis=None))
+
+    def _share(
+        self, rows: Rows, targets: np.ndarray, chosen: list[int] | None
+    ) -> tuple[object, ...]:
+        # Every replica must take part. One that is left over repeats an essay, with no weight.
+        weight, chosen = (1 / len(rows), chosen) if chosen else (0.0, [0])
+        mine = [rows[index] for index in chosen]
+        states = self.encoders.states(self.head.checkpoint, self.head.pool.depth, mine)
+        return *packed(mine), states, targets[chosen], np.float32(weight)
+
+    def _deal(self, shares: Sequence[tuple[object, ...]]) -> tuple[object, ...]:
+        return self.strategy.experimental_distribute_values_from_function(
+            lambda context: tuple(map(tf.constant, shares[context.replica_id_in_sync_group]))
+        )
+
+    def _signature(self) -> tuple[tf.TypeSpec, ...]:
+        ids = tf.TensorSpec([None], tf.int32)
+        states = tf.TensorSpec([None, self.head.pool.size], self.encoders.precision)
+        specs = (ids, ids, states, tf.TensorSpec([None]), tf.TensorSpec([]))
+        replicas = self.strategy.num_replicas_in_sync
+        if replicas == 1:
+            return specs
+        from tensorflow.python.distribute.values import PerReplicaSpec  # it has no public name
+
+        return tuple(PerReplicaSpec(*[spec] * replicas) for spec in specs)
+
+    def _loss_and_gradients(
+        self,
+        ids: tf.Tensor,
+        lengths: tf.Tensor,
+        states: tf.Tensor,
+        targets: tf.Tensor,
+        weight: tf.Tensor,
+    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        with tf.GradientTape() as tape:
+            batch = States.resumed(ids, lengths, self.head.pool.depth, states, training=True)
+            predicted = self.head.predict(self.head.pool.pool(batch))
+            loss = weight * tf.reduce_sum(example_losses(predicted, targets))
+        gradients = tape.gradient(loss, self.head.trainable_weights)
+        return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]
