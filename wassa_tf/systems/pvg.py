@@ -51,7 +51,7 @@ def build_network(spec: HeadSpec, recipe: PvgRecipe, width: int) -> keras.Model:
         return layers.Embedding(size, 3, name=f"{name}_embedding")(inputs[name])
 
     inputs["text"] = keras.Input((width,), name="text")
-    H = dense(128, "H", layers.Dropout(0.2)(inputs["text"]), l2=True)
+    H = dense(128, "H", layers.Dropout(0.2, name="dropout")(inputs["text"]), l2=True)
     views = []
     if spec.tasks != ("emotion",):
         views.append(T1 := dense(16, "T1", H, l2=True))

@@ -42,7 +42,7 @@ class Screen(keras.layers.Layer):
         texts = tf.where(too_long, "", texts)
         # How a program saved line ends and blanks must not move a score.
         texts = tf.strings.regex_replace(texts, r"\r\n?", "\n")
-        texts = tf.strings.strip(tf.strings.regex_replace(texts, r"[\p{Zs}\x{FEFF}]", " "))
+        texts = tf.strings.strip(tf.strings.regex_replace(texts, r"[\p{Zs}\x{FEFF}\x00]", " "))
 
         folded = tf.strings.regex_replace(fold(texts), "'", "")
         letters = _characters(folded, drop=r"\PL+")

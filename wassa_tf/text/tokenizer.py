@@ -17,6 +17,8 @@ _WORD = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\pL+| ?\pN+| ?[^{_SPACE}\pL\pN]+|[{_SPACE}]
 # Merging takes time quadratic in a word's length, so longer runs are merged piece by piece.
 LONGEST_WORD_BYTES = 512
 _NO_MERGE = 2**30
+# The splitting op stops at a NUL. U+D800 splits as a NUL should, and is in no valid text.
+_NUL_STAND_IN = b"\xed\xa0\x80"
 
 
 def byte_symbols() -> list[str]:
@@ -59,14 +61,16 @@ class Tokenizer(keras.layers.Layer):
         self.byte_ids = tf.constant([vocabulary[symbol] for symbol in byte_symbols()])
 
     def call(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        texts = tf.strings.regex_replace(texts, r"\x00", _NUL_STAND_IN)
         chunks, chunk_splits = _split(texts, _CHUNK)
-        words, word_splits = _split(chunks, _WORD)
-        distinct, which = tf.unique(words)
-        ids, id_splits = self._encode_words(distinct)
+        distinct, which = tf.unique(chunks)
+        words, word_splits = _split(distinct, _WORD)
+        ids, id_splits = self._encode_words(tf.strings.regex_replace(words, r"\x{D800}", "\0"))
+        id_splits = tf.gather(id_splits, word_splits)
 
         starts, ends = tf.gather(id_splits, which), tf.gather(id_splits, which + 1)
         places = tf.raw_ops.RaggedRange(starts=starts, limits=ends, deltas=1, Tsplits=tf.int32)
-        text_splits = tf.gather(places.rt_nested_splits, tf.gather(word_splits, chunk_splits))
+        text_splits = tf.gather(places.rt_nested_splits, chunk_splits)
         values = tf.gather(ids, places.rt_dense_values)
         return tf.RaggedTensor.from_row_splits(values, text_splits, validate=False)
 

@@ -1,4 +1,4 @@
-"""AdamW for fine-tuning, with its schedule."""
+"""AdamW, and the schedule for fine-tuning."""
 
 import keras
 import tensorflow as tf
@@ -20,7 +20,8 @@ class FusedAdamW(keras.optimizers.Adam):
     ) -> None:
         index = self._get_variable_index(variable)
         step = tf.cast(self.iterations + 1, tf.float32)
-        if not any(part in self._trainable_variables[index].name for part in _NOT_DECAYED):
+        name = self._trainable_variables[index].name
+        if self.decay_rate and not any(part in name for part in _NOT_DECAYED):
             variable.assign(variable * (1 - learning_rate * self.decay_rate))
         tf.raw_ops.ResourceApplyAdam(
             var=_handle(variable),
