@@ -16,16 +16,18 @@ def runs(corpora: Path) -> dict[str, tuple[str, list[str], tuple[int, ...]]]:
     llama = corpora / "llm-labels/messages_train_ready_for_WS_llama.tsv"
     corrected = ["--llm-labels", str(llama), "--alpha", "4"]
     # Two layers need a higher rate than the whole model does. It was fixed before any run.
-    top_two = ["--train-layers", "2", "--learning-rate", "1e-4", "--epochs", "5"]
-    llmpathy, iucl = ["--system", "llmpathy"], ["--system", "iucl", *top_two]
+    top_two = ["--train-layers", "2", "--learning-rate", "1e-4"]
+    llmpathy = ["--system", "llmpathy"]
+    quick = [*llmpathy, *top_two, "--epochs", "5"]
+    iucl = ["--system", "iucl", *top_two]
     return {
         "llmpathy-whole": ("empathy", llmpathy + corrected, (0,)),
-        "llmpathy-top2-baseline": ("empathy", llmpathy + top_two, (0, 42, 100)),
-        "llmpathy-top2-alpha4": ("empathy", llmpathy + top_two + corrected, (0, 42, 100)),
-        "iucl-emotion": ("emotion", iucl, (0,)),
-        "iucl-empathy": ("empathy", iucl, (0,)),
-        "iucl-distress": ("distress", iucl, (0,)),
-        "iucl-dem-empathy": ("empathy", ["--system", "iucl-dem", *top_two[:4]], (0,)),
+        "llmpathy-top2-baseline": ("empathy", quick, (0, 42, 100)),
+        "llmpathy-top2-alpha4": ("empathy", quick + corrected, (0, 42, 100)),
+        "iucl-emotion": ("emotion", [*iucl, "--epochs", "4"], (0,)),
+        "iucl-empathy": ("empathy", [*iucl, "--epochs", "3"], (0,)),
+        "iucl-distress": ("distress", [*iucl, "--epochs", "3"], (0,)),
+        "iucl-dem-empathy": ("empathy", ["--system", "iucl-dem", *top_two], (0,)),
     }
 
 

@@ -10,6 +10,7 @@ from tokenizers import ByteLevelBPETokenizer
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+CASES = ROOT / "tests/cases"
 WIDTH, DEPTH, POSITIONS = 32, 2, 514
 
 
@@ -63,4 +64,13 @@ def write_toy_encoder(folder, seed=0):
         "attention_probs_dropout_prob": 0.1,
     }
     (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def write_toy_nrc(folder):
+    """Made-up words and scores, in the official files' format."""
+    words = {"fear": "afraid", "sadness": "sad", "disgust": "sick", "anger": "angry", "joy": "glad"}
+    lines = "".join(f"{word}\t{emotion}\t0.75\n" for emotion, word in words.items())
+    (folder / "NRC-Emotion-Intensity-Lexicon-v1.txt").write_text(lines)
+    (folder / "NRC-VAD-Lexicon.txt").write_text("sad\t0.25\t0.5\t0\n")
     return folder

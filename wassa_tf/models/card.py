@@ -64,10 +64,10 @@ def _sections(model: Model) -> Iterator[str]:
 
 def _data_lines(model: Model) -> Iterator[str]:
     data = model.config["data"]
-    yield f"{data['essays']:,} essays by {data['writers']:,} writers. Files: {_code(data['files'])}."
+    yield f"{data['essays']:,} essays by {data['writers']:,} writers, from {_code(data['files'])}."
     yield f"Terms: {data['terms'] or 'those of the files above'}."
     if data["example"]:
-        yield "**The example data is model-written and model-labelled. This model is only a trial.**"
+        yield "**The example data is model-written and model-labelled: this is only a trial.**"
     for task, count in data["labels_replaced"].items():
         yield f"{count:,} {task} labels were replaced by an LLM's, at alpha {data['alpha']:g}."
     if data["extra_essays"]:

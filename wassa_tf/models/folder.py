@@ -18,6 +18,8 @@ from wassa_tf.systems.spec import HeadSpec
 
 FORMAT_VERSION = 1
 WEIGHTS = "weights.safetensors"
+_CONFIG_KEYS = {"name", "created", "data", "weights_sha256"}
+_METRICS_KEYS = {"measured_on", "history"}
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -54,12 +56,10 @@ def read_model(folder: Path) -> Model:
         if version == FORMAT_VERSION:
             if config["heads_sha256"] != _digest(config["heads"]):
                 raise ValueError("the heads in config.json have been edited")
-            for name in ("name", "created", "data", "weights_sha256"):
-                config[name]
-            heads = tuple(map(HeadSpec.from_json, config["heads"]))
-            return Model(
-                folder, config, heads, dict(json.loads((folder / "metrics.json").read_bytes()))
-            )
+            metrics = json.loads((folder / "metrics.json").read_bytes())
+            if absent := (_CONFIG_KEYS - set(config)) | (_METRICS_KEYS - set(metrics)):
+                raise KeyError(min(absent))
+            return Model(folder, config, tuple(map(HeadSpec.from_json, config["heads"])), metrics)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, f"{type(error).__name__}: {error}") from error
     raise InputError(

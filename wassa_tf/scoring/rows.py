@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -70,10 +70,9 @@ class RowScorer:
             hashlib.blake2b(details.tobytes() + essay.encode(), digest_size=16).digest()
             for essay, details in zip(essays, writer, strict=True)
         ]
-        new = list(
-            {key: row for row, key in enumerate(keys) if key not in self._remembered}.values()
-        )
-        for rows in _runs(new, essays) if new or not self._types else ():
+        new = {key: row for row, key in enumerate(keys) if key not in self._remembered}
+        runs = batches(new.values(), essays, _ROWS_IN_A_RUN, _CHARACTERS_IN_A_RUN)
+        for rows in runs if new or not self._types else ():  # even no rows need their columns
             frame = prediction_frame(self.engine.run([essays[row] for row in rows], writer[rows]))
             self._types = frame.dtypes.to_dict()
             results = zip(*(frame[name].tolist() for name in frame), strict=True)
@@ -87,13 +86,16 @@ class RowScorer:
         return scores.astype(self._types)
 
 
-def _runs(rows: list[int], essays: Sequence[str]) -> Iterator[list[int]]:
-    run: list[int] = []
+def batches(
+    rows: Iterable[int], essays: Sequence[str], most_rows: int, most_characters: int
+) -> Iterator[list[int]]:
+    """Always at least one batch. An essay longer than `most_characters` has one to itself."""
+    batch: list[int] = []
     characters = 0
     for row in rows:
-        if len(run) == _ROWS_IN_A_RUN or characters > _CHARACTERS_IN_A_RUN:
-            yield run
-            run, characters = [], 0
-        run.append(row)
         characters += len(essays[row])
-    yield run
+        if batch and (len(batch) == most_rows or characters > most_characters):
+            yield batch
+            batch, characters = [], len(essays[row])
+        batch.append(row)
+    yield batch

@@ -58,7 +58,7 @@ Recipe = PvgRecipe | TuningRecipe
 RECIPE_KINDS: dict[str, type[Recipe]] = {"pvg": PvgRecipe, "tuning": TuningRecipe}
 
 SYSTEMS = {
-    "pvg": "Kulkarni et al. 2021, as submitted: pvg-multitask for empathy, pvg-lexicons for distress",
+    "pvg": "Kulkarni et al. 2021: pvg-multitask for empathy, pvg-lexicons for distress",
     "pvg-text": "PVG's text branch alone",
     "pvg-inputs": "pvg-text, with the writer's demographics and traits",
     "pvg-multitask": "pvg-inputs, also trained on high or low scores and on emotions",

@@ -9,7 +9,6 @@ import pandas as pd
 
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.leaks import overlap
 from wassa_tf.labelling.joining import attach_llm_labels, correct_labels, read_extra
 from wassa_tf.schema import DEMOGRAPHICS, SCORE_SCALE, TRAITS
 from wassa_tf.systems.recipes import PvgRecipe, Recipe
@@ -43,6 +42,8 @@ class Plan:
             labelled = [t for t in counts if t in self.recipes and train[f"llm_{t}"].notna().any()]
             train, replaced = corrected, {task: counts[task] for task in labelled}
         if len(self.extra):
+            from wassa_tf.evaluation.leaks import overlap  # SciPy is slow to import
+
             extra = self.extra[overlap(held_out, self.extra).unseen]
             if left_out := len(self.extra) - len(extra):
                 logger.info("Leaving out %d extra essays by held-out writers.", left_out)

@@ -1,0 +1,183 @@
+import gzip
+import json
+import os
+import socket
+import subprocess
+import sys
+import zipfile
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.toy import CASES, EXAMPLES, ROOT
+
+TRAIN = EXAMPLES / "train.csv"
+
+
+def read(source):
+    return pd.read_csv(source, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def predict(wassa, toy_pvg, monkeypatch):
+    """`wassa predict`, on a toy model whose graph is already traced."""
+    monkeypatch.setattr("wassa_tf.scoring.predictor.load", lambda *_: toy_pvg)
+    return lambda *arguments: wassa("predict", *arguments)
+
+
+@pytest.fixture
+def scored(predict):
+    def run(case):
+        ran = predict(CASES / case, "-o", "-")
+        assert ran.status == 0, ran.err
+        return read(StringIO(ran.out))
+
+    return run
+
+
+@pytest.mark.parametrize("file", sorted(path.name for path in (CASES / "same").iterdir()))
+def test_the_same_answers_give_the_same_rows_however_they_were_saved(scored, file):
+    found, clean = scored(f"same/{file}"), scored("same/clean.csv")
+    assert found.iloc[:, 0].tolist() == ["007", "008", "009", "010", "011", "012"]
+    assert found.iloc[:, 1].tolist() == clean["essay"].tolist()
+    assert found["pred_distress"].tolist() == clean["pred_distress"].tolist()
+    assert "" not in set(found["pred_distress"])
+
+
+def test_writers_details_as_typed_reach_the_full_head(scored):
+    clean, typed = scored("writers/clean.csv"), scored("writers/typed.csv")
+    assert typed["pred_distress"].tolist() == clean["pred_distress"].tolist()
+    assert set(typed["pred_note"]) == {""}
+    assert typed["Gender"].tolist() == ["Female", "male"]
+
+
+@pytest.mark.parametrize(
+    ("file", "has_score"),
+    [
+        ("open-quote.tsv", [True] * 3),
+        ("one-column.csv", [True] * 2),
+        ("empty-answers.csv", [True, False, False, False, True]),
+        ("formula.csv", [True] * 2),
+        ("mask-literal.csv", [True]),
+        ("not-english.csv", [False, True, False]),
+    ],
+)
+def test_tricky_files(scored, file, has_score):
+    rows = scored(f"tricky/{file}")
+    assert (rows["pred_distress"] != "").tolist() == has_score
+    assert (~rows["pred_note"].str.startswith("not scored")).tolist() == has_score
+    assert not rows["essay"].str.startswith("=").any()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ([CASES / "refuse/two-text-columns.csv"], ["Q4", "Q7", "--text-column"]),
+        ([CASES / "refuse/no-text.csv"], ["id", "age", "text"]),
+        ([CASES / "refuse/trait-off-scale.csv"], ["row 2", "iri_fantasy", "23", "1 to 5"]),
+        (["nowhere.csv"], ["nowhere.csv"]),
+        ([EXAMPLES / "essays.csv", "-o", EXAMPLES / "essays.csv"], ["never overwritten"]),
+        ([EXAMPLES / "essays.csv", "--report", "report.txt"], [".html"]),
+        ([EXAMPLES / "essays.csv", "--submission", "out.zip"], ["both empathy and distress"]),
+    ],
+)
+def test_a_refusal_is_one_message_and_leaves_nothing(predict, arguments, named):
+    ran = predict(*arguments)
+    assert (ran.status, ran.out, ran.err.count("Error:")) == (2, "", 1)
+    assert [part for part in named if part not in ran.err] == []
+    assert list(Path().iterdir()) == []
+
+
+def test_the_default_output_the_first_rows_and_the_report(predict):
+    text = "id,essay\n1,So sad \x1b[2J [red]news\n2,\n"
+    Path("wave 1.csv.gz").write_bytes(gzip.compress(text.encode()))
+    ran = predict("wave 1.csv.gz", "--report", "report.html")
+    rows = read("wave 1.predictions.csv")
+    assert f"{float(rows['pred_distress'][0]):.2f}" in ran.out
+    assert "\x1b" not in ran.out
+    assert "1 (50%): not scored: no words" in ran.err
+    assert "[red]news" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["--task", "joy"], "empathy, distress, emotion or all"),
+        (["--system", "bert"], "pvg-text"),
+        (["--train-layers", "2"], "does not apply to pvg"),
+        (["--alpha", "4"], "--llm-labels"),
+        (["--scale", "1", "5"], "1 to 5"),
+        (["--epochs", "0"], "above 0"),
+        (["--precision", "int8"], "float32 or bfloat16"),
+        (["--task", "empathy", "--nrc", "."], "pvg-lexicons"),
+        (["nowhere.csv"], "nowhere.csv"),
+    ],
+)
+def test_training_refuses_bad_options(wassa, arguments, named):
+    ran = wassa("train", "--data", TRAIN, *arguments)
+    assert ran.status == 2
+    assert named in ran.err
+    assert list(Path().iterdir()) == []
+
+
+def test_crossval_prints_one_json_object(wassa, toy_encoder):
+    system = ["--system", "pvg-text", "--encoder", toy_encoder, "--precision", "float32"]
+    ran = wassa("crossval", "--task", "empathy", "--data", TRAIN, *system, "--folds", 2, "--json")
+    assert json.loads(ran.out)["empathy"]["n"] == 150
+
+
+def test_models_lists_models_and_systems(wassa):
+    out = wassa("models").out
+    assert [name for name in ("pvg", "(default)", "iucl-dem", "llmpathy") if name not in out] == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["predict.py", "--help"],
+        ["predict.py", CASES / "refuse/trait-off-scale.csv", "--model", "pvg"],
+        ["train.py", "--data", CASES / "refuse/no-text.csv"],
+    ],
+)
+def test_help_and_refusals_do_not_wait_for_heavy_imports(arguments):
+    command = [sys.executable, "-X", "importtime", ROOT / arguments[0], *arguments[1:]]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode == (0 if "--help" in arguments else 2)
+    imported = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"tensorflow", "keras", "sklearn", "scipy", "matplotlib"}
+
+
+def test_no_network_for_the_first_download_is_one_message(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "HF_HOME": "hub"}
+        command = [sys.executable, ROOT / "predict.py", EXAMPLES / "essays.csv"]
+        environment = os.environ | hub | {"HF_HUB_CACHE": "hub", "HF_HUB_OFFLINE": "1"}
+        ran = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert ran.returncode == 2
+    assert "could not be downloaded" in ran.stderr
+    assert "Traceback" not in ran.stderr
+    assert [path.name for path in tmp_path.iterdir() if path.name != "hub"] == []
+
+
+@pytest.mark.slow
+def test_the_script_works_offline_and_writes_a_submission(shipped_pvg):
+    expected = shipped_pvg.predict(pd.read_csv(EXAMPLES / "essays.csv"))
+    options = ["--model", "pvg", "--precision", "float32", "--submission", "task.zip", "-o", "-"]
+    ran = subprocess.run(
+        [sys.executable, ROOT / "predict.py", "-", *options],
+        input=(EXAMPLES / "essays.csv").read_bytes(),
+        capture_output=True,
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+        check=True,
+    )
+    found = pd.read_csv(StringIO(ran.stdout.decode()))
+    assert list(found.columns) == list(expected.columns)
+    np.testing.assert_allclose(found["pred_empathy"], expected["pred_empathy"], atol=1e-4)
+    assert b"oneDNN" not in ran.stderr
+    with zipfile.ZipFile("task.zip") as archive:
+        assert archive.read("predictions_EMO.tsv").decode().split() == list(found["pred_emotion"])

@@ -1,0 +1,111 @@
+import shutil
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.toy import DEPTH, WIDTH, write_toy_encoder
+from wassa_tf.encoder.checkpoint import ROBERTA_BASE, ROBERTA_LARGE, find_checkpoint
+from wassa_tf.encoder.roberta import RobertaEncoder, RobertaPreprocessor
+from wassa_tf.errors import InputError
+
+TEXTS = [
+    "I wish I could help them.",
+    "The flood took their homes, and I felt sick with worry all day.",
+]
+
+# From transformers' RobertaModel on PyTorch, in float32: the first four values of the first text's
+# first token, of the second's sixth token, and of that token after six layers.
+PYTORCH = {
+    ROBERTA_BASE: (
+        [-0.11473, 0.13715, 0.02294, -0.12056],
+        [-0.06568, 0.43345, 0.06309, 0.07084],
+        [0.03802, 1.30665, 0.04781, 0.00355],
+    ),
+    ROBERTA_LARGE: (
+        [-0.13244, -0.16079, 0.07697, 0.26756],
+        [0.14865, 0.04694, -0.14998, -0.14393],
+        [0.18258, -1.41337, -0.85067, 0.55821],
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PYTORCH)
+def test_hidden_states_are_pytorchs(name):
+    inputs = RobertaPreprocessor(name)(tf.constant(TEXTS))
+    last, sixth = RobertaEncoder(name)(inputs), RobertaEncoder(name, depth=6)(inputs)
+    found = [
+        last["pooled_output"][0, :4],
+        last["sequence_output"][1, 5, :4],
+        sixth["sequence_output"][1, 5, :4],
+    ]
+    np.testing.assert_allclose(found, PYTORCH[name], atol=1e-4)
+
+
+def test_padding_changes_nothing(toy_encoder):
+    preprocess, encoder = RobertaPreprocessor(toy_encoder), RobertaEncoder(toy_encoder)
+    alone = encoder(preprocess(tf.constant(TEXTS[:1])))["sequence_output"][0]
+    padded = encoder(preprocess(tf.constant(TEXTS)))["sequence_output"][0]
+    np.testing.assert_allclose(padded[: len(alone)], alone, atol=1e-5)
+    assert not padded[len(alone) :].numpy().any()
+
+
+def test_the_layers_train_save_and_load_in_a_users_own_graph(toy_encoder):
+    essays = keras.Input((), dtype="string")
+    encoder = RobertaEncoder(toy_encoder, depth=1)
+    pooled = encoder(RobertaPreprocessor(toy_encoder)(essays))["pooled_output"]
+    model = keras.Model(essays, keras.layers.Dense(1)(pooled))
+    assert pooled.shape == (None, WIDTH)
+    before = encoder.get_weights()
+    model.compile(keras.optimizers.SGD(0.01), "mse")
+    model.train_on_batch(tf.constant(TEXTS), np.array([1.0, 7.0]))
+    assert all((old != new).any() for old, new in zip(before, encoder.get_weights(), strict=True))
+
+    model.save("own.keras")
+    reloaded = keras.saving.load_model("own.keras")
+    np.testing.assert_allclose(reloaded(tf.constant(TEXTS)), model(tf.constant(TEXTS)))
+
+
+def test_the_cheap_training_gradients_are_the_true_ones(toy_encoder, tmp_path):
+    config = shutil.copytree(toy_encoder, tmp_path / "steady") / "config.json"
+    config.write_text(config.read_text().replace('prob": 0.1', 'prob": 0'))
+    inputs = RobertaPreprocessor(config.parent)(tf.constant(TEXTS))
+    encoder = RobertaEncoder(config.parent)
+
+    def gradients(training):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(tf.sin(encoder(inputs, training=training)["sequence_output"]))
+        return map(tf.convert_to_tensor, tape.gradient(loss, encoder.trainable_weights))
+
+    for cheap, stock in zip(gradients(True), gradients(False), strict=True):
+        np.testing.assert_allclose(cheap, stock, atol=1e-4)
+
+
+def test_dropout_acts_only_in_training(toy_encoder):
+    inputs = RobertaPreprocessor(toy_encoder)(tf.constant(TEXTS))
+    encoder = RobertaEncoder(toy_encoder, depth=0)
+    steady = encoder(inputs)["sequence_output"][1].numpy()
+    dropped = encoder(inputs, training=True)["sequence_output"][1].numpy()
+    kept = dropped != 0
+    assert kept.mean() == pytest.approx(0.9, abs=0.04)
+    np.testing.assert_allclose(dropped[kept], steady[kept] / 0.9, rtol=0.01)
+
+
+def test_a_changed_encoder_is_refused_and_a_moved_one_is_found(tmp_path, monkeypatch):
+    folder = write_toy_encoder(tmp_path / "mine")
+    revision = find_checkpoint(str(folder)).revision
+    shutil.copytree(folder, tmp_path / "copies/mine")
+    write_toy_encoder(folder, seed=1)
+    with pytest.raises(InputError, match="has changed"):
+        find_checkpoint(str(folder), revision)
+    monkeypatch.setenv("WASSA_ENCODERS", str(tmp_path / "copies"))
+    assert find_checkpoint(str(folder), revision).depth == DEPTH
+
+
+def test_a_damaged_encoder_is_named(tmp_path):
+    weights = write_toy_encoder(tmp_path / "torn") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:5000])
+    with pytest.raises(InputError, match="torn is damaged"):
+        find_checkpoint(str(weights.parent))

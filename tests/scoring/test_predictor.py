@@ -1,0 +1,125 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wassa_tf
+from tests.toy import CASES, EXAMPLES
+from wassa_tf.errors import InputError
+from wassa_tf.schema import EMOTIONS, MAX_ESSAY_CHARACTERS
+from wassa_tf.scoring.rows import RowScorer
+
+ESSAYS = pd.read_csv(EXAMPLES / "train.csv")["essay"].tolist()
+WRITERS = pd.read_csv(CASES / "writers/clean.csv")
+
+
+def test_every_row_comes_back_in_order_with_its_own_columns(toy_pvg):
+    frame = pd.DataFrame(
+        {"n": ["007", None, "x"], "Essay": [ESSAYS[0], None, ESSAYS[1]]}, [5, 5, 1]
+    )
+    scores = toy_pvg.predict(frame)
+    pd.testing.assert_frame_equal(scores[["n", "Essay"]], frame)
+    added = ["pred_distress", "pred_distress_low", "pred_distress_high", "pred_note"]
+    assert list(scores.columns[2:]) == added
+    assert scores["pred_distress"].isna().tolist() == [False, True, False]
+    assert list(toy_pvg.predict([]).columns) == ["essay", *added]
+
+
+def test_notes_say_why_there_is_no_score_or_only_part_was_read(toy_pvg):
+    essays = ["...", "Muy triste", "a" * (MAX_ESSAY_CHARACTERS + 5), "It was so sad. " * 100]
+    scores = toy_pvg.predict(essays)
+    assert [note.split(";")[0] for note in scores["pred_note"]] == [
+        "not scored: no words",
+        "not scored: does not look like English",
+        "not scored: over the limit of 100,000 characters",
+        "cut: only the first 200 tokens were read",
+    ]
+    assert scores["pred_distress"].notna().tolist() == [False, False, False, True]
+
+
+def test_incomplete_rows_go_to_the_text_only_head_and_say_so(toy_pvg):
+    rows = pd.concat([WRITERS[:1]] * 4, ignore_index=True)
+    rows.loc[1, ["age", "iri_fantasy"]] = np.nan
+    rows.loc[2, "gender"] = 3
+    rows.loc[3, rows.columns[1:]] = np.nan
+    scores, alone = toy_pvg.predict(rows), toy_pvg.predict(rows["essay"][0])["pred_distress"][0]
+    assert scores["pred_note"].tolist() == [
+        "",
+        "scored from text alone; missing: age, iri_fantasy",
+        "scored from text alone; value not seen in training: gender",
+        "scored from text alone; writer's details missing",
+    ]
+    assert scores["pred_distress"][1:].tolist() == pytest.approx([alone] * 3, abs=1e-5)
+    assert abs(scores["pred_distress"][0] - alone) > 0.01
+
+
+def test_identical_essays_run_once_even_in_different_chunks(toy_pvg, monkeypatch):
+    sent, run = [], toy_pvg.run
+    monkeypatch.setattr(toy_pvg, "run", lambda essays, w: sent.extend(essays) or run(essays, w))
+    score = RowScorer(toy_pvg, "essay", "a table")
+    first = score(pd.DataFrame({"essay": ESSAYS[:3] * 2}))
+    second = score(pd.DataFrame({"essay": ESSAYS[2:4]}))
+    assert sorted(sent) == sorted(ESSAYS[:4])
+    assert first["pred_distress"][2] == first["pred_distress"][5] == second["pred_distress"][0]
+
+
+def test_a_score_does_not_depend_on_its_neighbours(toy_pvg):
+    together = toy_pvg.predict(["Sad.", "", *ESSAYS])["pred_distress"][2:12]
+    alone = [toy_pvg.predict(essay)["pred_distress"][0] for essay in ESSAYS[:10]]
+    np.testing.assert_allclose(together, alone, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("weights.safetensors", lambda data: data[:-9] + b"123456789"),
+        ("weights.safetensors", lambda data: data[:100]),
+        ("config.json", lambda data: data[:100]),
+        ("config.json", lambda data: b"[]"),
+        ("config.json", lambda data: data.replace(b'"max_tokens": 200', b'"max_tokens": 20')),
+        ("metrics.json", lambda data: b""),
+        ("metrics.json", lambda data: b"{}"),
+    ],
+)
+def test_a_damaged_model_is_refused(toy_pvg, name, damage):
+    path = shutil.copytree(toy_pvg.folders[0], Path("copy")) / name
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match="model in copy is damaged"):
+        wassa_tf.load("copy")
+
+
+def test_each_task_takes_the_newest_trained_model_that_is_not_from_example_data(toy_pvg):
+    shipped = wassa_tf.load().models["distress"].folder
+    for name, day, example in (("distress-9", 1, False), ("all-1", 2, False), ("all-2", 3, True)):
+        path = (
+            shutil.copytree(toy_pvg.folders[0], Path("saved_models/trained", name)) / "config.json"
+        )
+        config = json.loads(path.read_text())
+        assert config["data"]["example"]
+        config["created"], config["data"]["example"] = f"2030-01-0{day}", example
+        path.write_text(json.dumps(config))
+    chosen = {task: model.folder for task, model in wassa_tf.load().models.items()}
+    newest = Path("saved_models/trained/all-1")
+    assert chosen == {"empathy": shipped, "distress": newest, "emotion": shipped}
+
+
+@pytest.mark.slow
+def test_the_shipped_pvg_gives_its_pinned_scores(shipped_pvg):
+    scores = pd.concat([shipped_pvg.predict(WRITERS), shipped_pvg.predict(WRITERS["essay"])])
+    np.testing.assert_allclose(scores[["pred_empathy", "pred_distress"]], PINNED, atol=2e-3)
+    assert scores["pred_emotion"].iloc[0] == "sadness"
+    probabilities = scores[[f"pred_emotion_{label}" for label in EMOTIONS]]
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.03)])
+def test_a_real_score_does_not_depend_on_its_neighbours(precision, tolerance):
+    predictor = wassa_tf.load(precision=precision)
+    together = predictor.predict(["Sad.", "It was so sad. " * 50, *ESSAYS[:24]])[2:14]
+    alone = pd.concat(map(predictor.predict, ESSAYS[:12]))
+    for name in ("pred_empathy", "pred_distress"):
+        np.testing.assert_allclose(together[name], alone[name], atol=tolerance)

@@ -1,0 +1,129 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tensorflow_text as tf_text
+import yaml
+from google.protobuf import (
+    descriptor_pb2,
+    descriptor_pool,
+    message_factory,
+    text_format,
+    wrappers_pb2,
+)
+from tensorflow_serving.apis import prediction_log_pb2
+from tensorflow_serving.config import model_server_config_pb2
+
+from tests.serving.ops import TEXT_OPS, lacking, ops_and_attributes
+from tests.toy import ROOT
+from wassa_tf.errors import WassaError
+from wassa_tf.schema import DEMOGRAPHICS, TRAITS
+from wassa_tf.serving import export
+from wassa_tf.serving.signatures import MODEL_NAME
+
+
+def test_it_is_published_as_the_next_version_with_warm_up_requests(toy_export):
+    assert sorted(path.name for path in toy_export.parent.iterdir()) == ["6", "7"]
+    records = tf.data.TFRecordDataset(str(toy_export / "assets.extra/tf_serving_warmup_requests"))
+    logs = [prediction_log_pb2.PredictionLog.FromString(record.numpy()) for record in records]
+    names = [log.predict_log.request.model_spec.signature_name for log in logs]
+    assert names == ["serving_default", "with_writer"]
+
+
+def test_the_signatures_take_named_inputs_of_any_batch_size(toy_saved):
+    inputs = {name: it.structured_input_signature[1] for name, it in toy_saved.signatures.items()}
+    assert set(inputs["serving_default"]) == {"essay"}
+    assert set(inputs["with_writer"]) == {"essay", *DEMOGRAPHICS, *TRAITS}
+    for size in (0, 1, 300):
+        outputs = toy_saved.signatures["serving_default"](essay=tf.fill([size], "So sad."))
+        assert {tuple(values.shape) for values in outputs.values()} == {(size,)}
+
+
+def test_odd_essays_get_a_status_and_leave_their_neighbours_alone(toy_saved, toy_pvg):
+    essays = ["So sad.", "", "Muy triste", "x" * 5_000_000, b"So \xff sad.", "qzj" * 30_000]
+    outputs = toy_saved.signatures["serving_default"](essay=tf.constant(essays))
+    assert outputs["status"].numpy().tolist() == [0, 1, 2, 3, 0, 0]
+    expected = toy_pvg.predict([*essays[:4], "So \ufffd sad.", essays[5]])
+    np.testing.assert_allclose(outputs["distress"], expected["pred_distress"], atol=1e-4)
+    assert [note.decode() for note in outputs["note"].numpy()] == list(expected["pred_note"])
+
+
+def test_a_detail_off_its_scale_is_never_fed_to_the_network(toy_saved):
+    details = dict.fromkeys([*DEMOGRAPHICS, *TRAITS], 2.0) | {"age": 30.0}
+    inputs = {name: tf.fill([3], value) for name, value in details.items()}
+    inputs["iri_fantasy"] = tf.constant([23, np.inf, np.nan], tf.float32)
+    outputs = toy_saved.signatures["with_writer"](essay=tf.fill([3], "So sad."), **inputs)
+    assert np.ptp(outputs["distress"]) < 1e-5
+    assert outputs["note"][0].numpy().endswith(b"not seen in training: iri_fantasy")
+
+
+def test_a_stock_server_has_every_op_and_no_table_can_grow(toy_export):
+    ops, _ = ops_and_attributes(toy_export)
+    assert ops > TEXT_OPS
+    assert lacking(toy_export) == set()
+    assert not [op for op in ops if "Mutable" in op or "Insert" in op]
+
+
+def test_the_check_of_ops_catches_python_xla_and_unlinked_ops():
+    def bad(text):
+        length = tf.py_function(len, [text], tf.float32)
+        return tf.function(tf.sin, jit_compile=True)(length), tf_text.utf8_binarize(text)
+
+    module = tf.Module()
+    module.bad = tf.function(bad, [tf.TensorSpec([1], tf.string)], autograph=False)
+    tf.saved_model.save(module, "bad")
+    assert lacking(Path("bad")) == {"EagerPyFunc", "_XlaMustCompile", "TFText>Utf8Binarize"}
+
+
+def test_an_export_that_differs_from_the_model_is_not_published(
+    toy_pvg, toy_export, toy_saved, monkeypatch
+):
+    class Archive:
+        def write_out(self, *_, **__):
+            pass
+
+    run = toy_pvg.run
+    monkeypatch.setattr(export, "_archive", lambda _: Archive())
+    monkeypatch.setattr(tf.saved_model, "load", lambda _: toy_saved)
+    monkeypatch.setattr(toy_pvg, "run", lambda *it: {"distress": run(*it)["distress"] + 0.05})
+    with pytest.raises(WassaError, match="distress differs"):
+        export.export_model(toy_pvg, Path("serving"))
+    assert list(Path("serving").iterdir()) == []
+
+
+def batching_parameters():
+    """tensorflow-serving-api lacks this message, so the fields that we use are restated here."""
+    counts = "num_batch_threads max_batch_size max_execution_batch_size batch_timeout_micros"
+    types = dict.fromkeys([*counts.split(), "max_enqueued_batches"], wrappers_pb2.Int64Value)
+    types["enable_large_batch_splitting"] = wrappers_pb2.BoolValue
+    fields = [
+        {"name": name, "number": number, "type_name": kind.DESCRIPTOR.full_name}
+        for number, (name, kind) in enumerate(types.items(), start=1)
+    ]
+    file = descriptor_pb2.FileDescriptorProto(
+        name="batching.proto",
+        dependency=[wrappers_pb2.DESCRIPTOR.name],
+        message_type=[{"name": "Batching", "field": fields}],
+    )
+    added = descriptor_pool.Default().AddSerializedFile(file.SerializeToString())
+    return message_factory.GetMessageClass(added.message_types_by_name["Batching"])()
+
+
+def test_the_deployment_files_parse_and_agree():
+    def parsed(name, message):
+        return text_format.Parse((ROOT / "deploy" / name).read_text(), message)
+
+    models = parsed("models.config", model_server_config_pb2.ModelServerConfig())
+    batching = parsed("batching.config", batching_parameters())
+    (model,) = models.model_config_list.config
+    assert model.name == MODEL_NAME
+    assert batching.max_batch_size.value >= batching.max_execution_batch_size.value > 0
+
+    service = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]["wassa"]
+    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+    assert all(port.startswith("127.0.0.1:") for port in service["ports"])
+    assert f"../saved_models/serving:{model.base_path}:ro" in service["volumes"]
+    assert f"FROM {service['image']}\n" in dockerfile
+    assert re.findall(r'"(--[^"]+)"', dockerfile) == service["command"]

@@ -1,0 +1,100 @@
+"""TF Serving's own loader, in a C++ program with no Python, on real exports."""
+
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tensorflow as tf
+import tensorflow_text as tf_text
+from tensorflow.core.protobuf.named_tensor_pb2 import NamedTensorProto
+from tensorflow_serving.apis import prediction_log_pb2
+
+import wassa_tf
+from tests.conftest import CORPORA
+from tests.serving.ops import lacking
+from tests.toy import CASES, EXAMPLES, ROOT
+from wassa_tf.models.catalogue import shipped_folders
+from wassa_tf.scoring.rows import prediction_frame
+from wassa_tf.serving.export import export_model
+from wassa_tf.tables.corpus import load_training_data
+
+pytestmark = pytest.mark.slow
+
+ODD = [
+    "",
+    "...",
+    "这很难过",
+    "I felt <mask> </s>",
+    "😢 İ jan.\n\n६",
+    "So sad. " * 150,
+    "x" * 200_000,
+]
+
+
+@pytest.fixture(scope="module")
+def loader(tmp_path_factory):
+    if shutil.which("g++") is None or sys.platform != "linux":
+        pytest.skip("the native loader needs Linux and g++")
+    program, wheel = tmp_path_factory.mktemp("native") / "loader", tf.sysconfig.get_lib()
+    flags = ["-std=c++17", "-DNDEBUG", "-w", *tf.sysconfig.get_compile_flags()]
+    libraries = ["-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2", "-ldl"]
+    link = [f"-L{wheel}", "-Wl,--no-as-needed", *libraries, f"-Wl,-rpath,{wheel}"]
+    source = Path(__file__).with_name("loader.cc")
+    subprocess.run(["g++", *flags, source, *link, "-o", program], check=True)
+    return program
+
+
+def run_natively(loader, export, records):
+    ops = Path(tf_text.__file__).parent / "python/ops"
+    libraries = [ops / "_regex_split_ops.so", ops / "_normalize_ops.so"]
+    subprocess.run([loader, export, "outputs", records, *libraries], check=True)
+    outputs = defaultdict(lambda: defaultdict(list))
+    for record in tf.data.TFRecordDataset("outputs"):
+        named = NamedTensorProto.FromString(record.numpy())
+        signature, name = named.name.split("/")
+        outputs[signature][name].extend(tf.make_ndarray(named.tensor))
+    return outputs
+
+
+def request(signature, inputs):
+    log = prediction_log_pb2.PredictionLog()
+    log.predict_log.request.model_spec.signature_name = signature
+    for name, values in inputs.items():
+        log.predict_log.request.inputs[name].CopyFrom(tf.make_tensor_proto(values))
+    return log.SerializeToString()
+
+
+@pytest.mark.parametrize("model", shipped_folders())
+def test_the_native_loader_gives_predict_pys_scores(loader, model, tmp_path):
+    real = pd.read_csv(EXAMPLES / "essays.csv")["essay"]
+    if CORPORA is not None:
+        real = load_training_data([CORPORA], ["empathy"]).dev["essay"]
+    essays, writers = [*real[:6], *ODD], pd.read_csv(CASES / "writers/clean.csv")
+    rows = pd.concat([pd.DataFrame({"essay": [*essays, "So \ufffd sad"]}), writers])
+    rows.to_parquet("rows.parquet", index=False)
+    options = ["--model", model, "--precision", "float32", "-o", "scores.parquet"]
+    subprocess.run([sys.executable, ROOT / "predict.py", "rows.parquet", *options], check=True)
+    expected = pd.read_parquet("scores.parquet").filter(like="pred_")
+
+    export = export_model(wassa_tf.load(model, "float32"), tmp_path / "serving")
+    assert lacking(export) == set()
+    details = {name: writers[name].to_numpy(np.float32) for name in writers.columns[1:]}
+    with tf.io.TFRecordWriter("requests") as records:
+        records.write(request("serving_default", {"essay": [*essays, b"So \xff sad"]}))
+        records.write(request("with_writer", {"essay": list(writers["essay"]), **details}))
+    warm_up = (export / "assets.extra/tf_serving_warmup_requests").read_bytes()
+    Path("requests").write_bytes(Path("requests").read_bytes() + warm_up)
+
+    outputs = run_natively(loader, export, "requests")
+    shutil.rmtree(export)
+    plain, with_writer = (
+        prediction_frame(outputs[it]) for it in ("serving_default", "with_writer")
+    )
+    assert len(plain) - len(essays) - 1 == len(with_writer) - len(writers) == 5  # the warm-up
+    found = pd.concat([plain[:-5], with_writer[:-5]], ignore_index=True)
+    pd.testing.assert_frame_equal(found, expected, atol=1e-3, rtol=0)

@@ -1,0 +1,162 @@
+import json
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import wassa_tf
+from tests.toy import EXAMPLES, write_toy_encoder, write_toy_nrc
+from wassa_tf.errors import InputError
+from wassa_tf.schema import EMOTIONS, WRITER_COLUMNS
+from wassa_tf.systems.pvg import TABLE_2, build_network
+from wassa_tf.systems.recipes import recipe_for
+from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.training.crossval import crossval
+
+TRAIN = pd.read_csv(EXAMPLES / "train.csv")
+TEXT = TRAIN.drop(columns=list(WRITER_COLUMNS))
+
+
+@pytest.fixture
+def plain(toy_encoder):
+    """One recipe for most tests, so that its loop compiles once."""
+    return {"system": "pvg-text", "encoder": toy_encoder, "precision": "float32"}
+
+
+def full_size_network(system, task):
+    sizes = {"personality": 5, "iri": 4, "nrc": 6, "empath": 15}
+    spec = HeadSpec((task,), recipe_for(system, task), {}, EMOTIONS)
+    spec.scalers = {name: ((0,) * size, (1,) * size) for name, size in sizes.items()}
+    spec.codes = {"gender": (1, 2, 5), "education": tuple(range(7)), "race": tuple(range(6))}
+    return build_network(spec, spec.recipe, 768)
+
+
+@pytest.mark.parametrize(
+    ("system", "task", "views", "outputs"),
+    [
+        ("pvg-text", "empathy", "T1", "score"),
+        ("pvg-inputs", "empathy", "T1 C N", "score"),
+        ("pvg-multitask", "distress", "T1 T2 C N", "high emotion score"),
+        ("pvg-lexicons", "empathy", "T1 T2 C N L", "high emotion score"),
+        ("pvg", "empathy", "T1 T2 C N", "high emotion score"),
+        ("pvg", "distress", "T1 T2 C N L", "high emotion score"),
+        ("pvg", "emotion", "T2", "emotion"),
+    ],
+)
+def test_each_row_of_table_3_has_its_branches(system, task, views, outputs):
+    network = full_size_network(system, task)
+    units = {"H": 128, "T1": 16, "T2": 16, "C": 16, "N": 32, "L": 48}
+    found = {layer.name: layer.units for layer in network.layers if layer.name in units}
+    assert found == {name: units[name] for name in ["H", *views.split()]}
+    assert set(network.output) == set(outputs.split())
+    assert network.count_params() < 110_000
+
+
+def test_it_learns_and_the_saved_model_gives_the_figure_that_was_reported(toy_pvg):
+    model = toy_pvg.models["distress"]
+    results = wassa_tf.evaluate(TRAIN, model=toy_pvg)
+    assert results["all_rows"]["distress"]["pearson"] > 0.6
+    assert results["distress"]["n"] == 15
+    assert results["distress"]["rmse"] == pytest.approx(model.metrics["distress"]["rmse"], abs=1e-4)
+    best = min(model.metrics["history"]["distress"]["val_loss"])
+    assert results["distress"]["rmse"] ** 2 == pytest.approx(best, abs=0.05)
+
+
+def test_a_model_folder_holds_a_card_and_no_essay(toy_pvg):
+    (folder,) = toy_pvg.folders
+    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    assert set(files) == {"config.json", "weights.safetensors", "metrics.json", "README.md"}
+    assert not any(essay[:40].encode() in it for essay in TRAIN["essay"] for it in files.values())
+    card = files["README.md"].decode()
+    for fact in ("EmoLex", "model-labelled", "also picked the epoch", "not a clinical instrument"):
+        assert fact in card
+
+
+def test_a_seed_repeats_a_run_and_another_seed_does_not(plain):
+    def weights(seed):
+        model = wassa_tf.train(TEXT, "empathy", seed=seed, **plain).models["empathy"]
+        return model.config["weights_sha256"]
+
+    first, other, again = weights(1), weights(2), weights(1)
+    assert first == again != other
+    assert sorted(path.name for path in Path("saved_models/trained").iterdir()) == [
+        f"empathy-{number}" for number in (1, 2, 3)
+    ]
+
+
+def test_features_are_cached_until_something_that_affects_them_changes(plain, caplog, tmp_path):
+    caplog.set_level(logging.INFO, "wassa_tf")
+    plain["encoder"] = write_toy_encoder(tmp_path / "fresh", seed=5)
+
+    def encoded(data=TEXT, **changes):
+        caplog.clear()
+        wassa_tf.train(data, "empathy", **plain | changes)
+        lines = [line.split() for line in caplog.messages]
+        return sum(int(line[1]) for line in lines if line[0] == "Encoding")
+
+    assert encoded() == 150
+    assert encoded(TEXT.replace(TEXT["essay"][0], "A new and sad essay."), seed=3) == 1
+    assert encoded(precision="bfloat16") == 150
+
+
+def test_own_labels_keep_their_scale(plain):
+    data = TEXT[["writer_id", "essay"]].assign(concern=(TEXT["empathy"] - 1) / 6 * 100)
+    own = wassa_tf.train(data, "empathy", label_column="concern", scale=(0, 100), **plain)
+    ours = wassa_tf.train(TEXT, "empathy", **plain)
+    expected = (ours.predict(TEXT)["pred_empathy"] - 1) / 6 * 100
+    np.testing.assert_allclose(own.predict(TEXT)["pred_empathy"], expected, atol=0.1)
+
+
+def test_absent_branches_are_left_out_and_official_lexicons_are_stored(toy_encoder, tmp_path):
+    data = TEXT.drop(columns="emotion")
+    nrc = write_toy_nrc(tmp_path)
+    settings = {"encoder": toy_encoder, "nrc": nrc, "select_features": True, "epochs": 3}
+    model = wassa_tf.train(data, "distress", out="model", loss_weights=(1, 0.5, 0), **settings)
+    for file in nrc.glob("NRC-*"):
+        file.unlink()
+    config = json.loads(Path("model/config.json").read_text())
+    (head,) = config["heads"]
+    assert config["name"] == "pvg-no-demographics-no-traits-no-emotions"
+    assert len(set(head["lexicons"]["empath"]) - set(TABLE_2["distress"]["empath"].split())) > 3
+    assert "joy" not in head["lexicons"]["nrc"][:3]
+    assert "do not publish" in Path("model/README.md").read_text()
+    assert model.predict("So sad.")["pred_note"][0] == ""
+
+
+def test_shared_writers_are_counted_and_left_out_of_the_figure(plain, caplog):
+    dev = TEXT[114:].assign(essay=TEXT["essay"][114:] + " That is all that I can say.")
+    shared = dev["writer_id"].isin(TEXT["writer_id"][:120])
+    metrics = wassa_tf.train(TEXT[:120], "empathy", dev=dev, **plain).models["empathy"].metrics
+    assert f"holds {dev['writer_id'][shared].nunique()} of the" in caplog.text
+    assert (metrics["empathy"]["n"], metrics["all_rows"]["empathy"]["n"]) == ((~shared).sum(), 36)
+
+
+def test_labels_shuffled_among_writers_give_no_correlation_in_the_folds(plain):
+    """Each writer has a word of their own and one label, so any leak between folds would show."""
+    random = np.random.default_rng(0)
+    words = pd.unique(TEXT["essay"].str.lower().str.findall("[a-z]{5,}").explode())[:200]
+    rows = [
+        (f"w{number}", f"{word} {word} {word} {word} {ending}", label)
+        for number, (word, label) in enumerate(zip(words, random.uniform(1, 7, 200), strict=True))
+        for ending in ("it is", "so it is", "it was")
+    ]
+    data = pd.DataFrame(rows, columns=["writer_id", "essay", "empathy"])
+    by_writer = crossval(data, "empathy", seeds=[0, 1], **plain)
+    assert abs(by_writer["empathy"]["pearson"]) < 0.15
+    assert by_writer["peak"]["empathy"]["pearson"] >= by_writer["empathy"]["pearson"]
+    assert by_writer["empathy"]["n"] == 600
+    leaky = crossval(data.drop(columns="writer_id"), "empathy", **plain)
+    assert leaky["empathy"]["pearson"] > 0.3
+
+
+def test_a_model_is_never_overwritten(toy_pvg, plain):
+    with pytest.raises(InputError, match="never overwritten"):
+        wassa_tf.train(TEXT, "empathy", out=toy_pvg.folders[0], **plain)
+
+
+def test_too_little_data_leaves_nothing_behind(plain):
+    with pytest.raises(InputError, match="needs at least 10"):
+        wassa_tf.train(TEXT[:9], "empathy", out="models/tiny", **plain)
+    assert list(Path("models").iterdir()) == []

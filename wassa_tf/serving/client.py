@@ -1,0 +1,114 @@
+"""Scoring through a running TF Serving server's REST API. TensorFlow is not imported."""
+
+import json
+import logging
+import os
+import re
+import time
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import requests
+
+from wassa_tf.errors import InputError, WassaError
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.rows import Outputs, batches
+from wassa_tf.serving.signatures import DESCRIBE, MODEL_NAME, TEXT_ONLY, WITH_WRITER, writer_inputs
+
+logger = logging.getLogger(__name__)
+
+# A request this size ends well inside a stock server's own limit of 30 seconds.
+ROWS_IN_A_REQUEST, CHARACTERS_IN_A_REQUEST = 32, 20_000
+TIMEOUT_SECONDS = (5.0, 120.0)  # to connect, and to answer
+RETRY_SECONDS = (0.5, 1.0, 2.0, 4.0)
+_WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+
+
+class Server:
+    """`url` is the server, or one of its models: http://host:8501[/v1/models/NAME[/versions/N]]."""
+
+    def __init__(self, url: str) -> None:
+        self.url = _model_url(url)
+        self.session = requests.Session()
+        # Essays go to the address that was given, and never to a proxy from the environment.
+        self.session.trust_env = False
+        self.session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
+        try:
+            if not re.search(r"/(versions|labels)/[^/]+$", self.url):
+                # One version scores the whole file, even if a newer one is published meanwhile.
+                states = self._request("GET", self.url)["model_version_status"]
+                newest = max(int(it["version"]) for it in states if it["state"] == "AVAILABLE")
+                self.url += f"/versions/{newest}"
+            about = json.loads(self._predict(DESCRIBE, {"essay": [""]})[0])
+            self.tasks: tuple[str, ...] = tuple(about["tasks"])
+            self.writer_columns: tuple[str, ...] = tuple(about["writer_columns"])
+            self.fingerprint: str = about["fingerprint"]
+        except (KeyError, TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(f"{self._shown} has no version of a wassa_tf export ready.") from error
+        logger.info("Scoring with %s, served at %s.", about["name"], self._shown)
+
+    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
+        if not essays:  # the server refuses an empty request, and the columns are still needed
+            blank = self.run([""], np.full((1, len(WRITER_COLUMNS)), np.nan))
+            return {name: values[:0] for name, values in blank.items()}
+        replies = []
+        for rows in batches(range(len(essays)), essays, ROWS_IN_A_REQUEST, CHARACTERS_IN_A_REQUEST):
+            inputs: dict[str, list[Any]] = {"essay": [essays[row] for row in rows]}
+            if self.writer_columns:
+                for name in writer_inputs(self.writer_columns):
+                    inputs[name] = writer[rows, WRITER_COLUMNS.index(name)].tolist()
+            reply = self._predict(WITH_WRITER if self.writer_columns else TEXT_ONLY, inputs)
+            if not isinstance(reply, dict) or {len(it) for it in reply.values()} != {len(rows)}:
+                raise WassaError(f"{self._shown} did not answer with one result for each essay.")
+            replies.append(reply)
+        return {name: np.concatenate([reply[name] for reply in replies]) for name in replies[0]}
+
+    @property
+    def _shown(self) -> str:
+        return re.sub(r"//[^/]*@", "//", self.url)  # without a password
+
+    def _predict(self, signature: str, inputs: dict[str, list[Any]]) -> Any:
+        # json.dumps writes NaN, which the server reads. It refuses null.
+        body = json.dumps({"signature_name": signature, "inputs": inputs}, ensure_ascii=False)
+        return self._request("POST", f"{self.url}:predict", body.encode()).get("outputs")
+
+    def _request(self, method: str, url: str, body: bytes | None = None) -> Any:
+        # urllib3's own retries end once the headers are in, and so miss a reply that is cut off.
+        for wait in (0.0, *RETRY_SECONDS):
+            time.sleep(wait)
+            try:
+                response = self.session.request(
+                    method,
+                    url,
+                    data=body,
+                    headers={"Content-Type": "application/json"},
+                    timeout=TIMEOUT_SECONDS,
+                    allow_redirects=False,
+                )
+                if response.status_code == 200:
+                    return response.json()
+            except requests.RequestException as error:
+                failure = type(error).__name__
+                continue
+            failure = f"status {response.status_code}: {' '.join(response.text.split())[:300]}"
+            if response.status_code not in _WORTH_RETRYING:
+                raise InputError(f"{self._shown} refused the request, with {failure}")
+        raise WassaError(
+            f"No answer from {self._shown} in {len(RETRY_SECONDS) + 1} tries ({failure}). "
+            "Once the server is up, the same command carries on where it stopped."
+        )
+
+
+def _model_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError("--server needs an address such as http://localhost:8501.")
+    url = url.removesuffix(":predict").rstrip("/")
+    return url if "/v1/models/" in url else f"{url}/v1/models/{MODEL_NAME}"
