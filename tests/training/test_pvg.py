@@ -143,6 +143,7 @@ def test_labels_shuffled_among_writers_give_no_correlation_in_the_folds(plain):
         for ending in ("it is", "so it is", "it was")
     ]
     data = pd.DataFrame(rows, columns=["writer_id", "essay", "empathy"])
+    plain |= {"folds": 3, "epochs": 15, "learning_rate": 0.01, "batch_size": 64}
     by_writer = crossval(data, "empathy", seeds=[0, 1], **plain)
     assert abs(by_writer["empathy"]["pearson"]) < 0.15
     assert by_writer["peak"]["empathy"]["pearson"] >= by_writer["empathy"]["pearson"]

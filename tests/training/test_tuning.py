@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from wassa_tf.serving.export import export_model
 from wassa_tf.systems.iucl import writer_sentences
 from wassa_tf.systems.recipes import SYSTEMS
 from wassa_tf.training import steps, tuning
+from wassa_tf.training.fitting import Fitter
 from wassa_tf.training.optimizer import FusedAdamW
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
@@ -30,8 +32,6 @@ def quick(toy_encoder):
 @pytest.fixture(scope="module")
 def steady_encoder(toy_encoder, tmp_path_factory):
     """Without dropout, so that runs which draw random numbers differently can be compared."""
-    import shutil
-
     folder = shutil.copytree(toy_encoder, tmp_path_factory.mktemp("encoders") / "steady")
     config = folder / "config.json"
     config.write_text(config.read_text().replace('prob": 0.1', 'prob": 0'))
@@ -148,9 +148,11 @@ def test_the_sentences_on_a_writer():
 
 
 @pytest.mark.parametrize("system", ["llmpathy", "pvg-text"])
-def test_an_llms_labels_change_training_labels_and_never_held_out_ones(quick, system):
+def test_an_llms_labels_change_training_labels_and_never_held_out_ones(quick, system, monkeypatch):
     if system == "pvg-text":
         quick = {"system": system, "encoder": quick["encoder"], "precision": "float32"}
+    jobs, fit = [], Fitter.fit
+    monkeypatch.setattr(Fitter, "fit", lambda *it: jobs.append(it[1:3]) or fit(*it))
     TRAIN[["id"]].assign(llm_empathy=7.0).to_csv("labels.csv", index=False)
     extra = pd.read_csv(EXAMPLES / "essays.csv").assign(llm_empathy=2.0)
     extra.to_csv("extra.csv", index=False)
@@ -159,11 +161,14 @@ def test_an_llms_labels_change_training_labels_and_never_held_out_ones(quick, sy
     predictor = wassa_tf.train(train, "empathy", dev=dev, out="model", **llm, **quick)
 
     changed = (train["empathy"] < 6).sum()
+    ((fitted_on, held_out),) = jobs
+    expected = [*train["empathy"].mask(train["empathy"] < 6, 7.0), *extra["llm_empathy"]]
+    assert fitted_on["empathy"].tolist() == expected
+    assert held_out["empathy"].tolist() == dev["empathy"].tolist()
     data = json.loads(Path("model/config.json").read_text())["data"]
     assert (data["labels_replaced"], data["extra_essays"]) == ({"empathy": changed}, len(extra))
     assert f"{changed} empathy labels were replaced" in Path("model/README.md").read_text()
     predicted = predictor.predict(dev)["pred_empathy"]
-    assert predicted.mean() > 5.5
     on_human_labels = np.sqrt(np.mean((predicted - dev["empathy"]) ** 2))
     reported = predictor.models["empathy"].metrics["empathy"]["rmse"]
     assert reported == pytest.approx(on_human_labels, abs=1e-3)

@@ -92,6 +92,7 @@ class Predictor:
 
     @functools.cached_property
     def precision(self) -> str:
+        self._start()
         return choose_precision(self._precision)
 
     @property
@@ -123,9 +124,7 @@ class Predictor:
 
     @functools.cached_property
     def scorer(self) -> "Scorer":
-        for spec in self.heads:  # a missing encoder is found out before the slow import
-            find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
-        start_tensorflow()
+        self._start()
         from wassa_tf.systems.scorer import Scorer, restore_head
 
         @functools.cache
@@ -141,6 +140,11 @@ class Predictor:
     @functools.cached_property
     def _graph(self) -> Callable[[list[str], np.ndarray], dict[str, Any]]:
         return self.scorer.traced()
+
+    def _start(self) -> None:
+        for spec in self.heads:  # a missing encoder is found out before the slow import
+            find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
+        start_tensorflow()
 
     def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:
         return [(n, spec) for n, spec in enumerate(self.models[task].heads) if task in spec.tasks]

@@ -14,6 +14,7 @@ Examples = tuple[Tensors, Tensors]  # the network's inputs, and the labels by ta
 _HIGH_SCORE = 4.0
 # XLA compiles for each shape, which takes longer than a run. Folds round up to the same one.
 _ROW_MULTIPLE = 256
+_FEWEST_FOR_XLA = 1000
 _loops: dict[object, "_Loop"] = {}
 
 
@@ -21,9 +22,11 @@ def train_network(
     network: keras.Model, recipe: PvgRecipe, task: str, train: Examples, dev: Examples, seed: int
 ) -> dict[str, list[float]]:
     """Leave `network` with its best epoch's weights, and return the watched loss's history."""
-    key = (recipe, task, tuple(tuple(weight.shape) for weight in network.weights))
+    essays, dev_essays = len(train[1][task]), len(dev[1][task])
+    xla = essays >= _FEWEST_FOR_XLA
+    key = (recipe, task, xla, tuple(tuple(weight.shape) for weight in network.weights))
     if key not in _loops:
-        _loops[key] = _Loop(keras.models.clone_model(network), recipe, task)
+        _loops[key] = _Loop(keras.models.clone_model(network), recipe, task, xla)
     loop = _loops[key]
     loop.restart(network.get_weights())
 
@@ -31,7 +34,6 @@ def train_network(
     slow_down = keras.callbacks.ReduceLROnPlateau(factor=0.2, patience=10, mode="min")
     stop = keras.callbacks.EarlyStopping(patience=20, mode="min", restore_best_weights=True)
     callbacks = keras.callbacks.CallbackList([history, slow_down, stop], model=loop.network)
-    essays, dev_essays = len(train[1][task]), len(dev[1][task])
     (inputs, labels), dev = _rounded_up(train), _rounded_up(dev)
     filler = np.full(len(labels[task]) - essays + -len(labels[task]) % recipe.batch_size, -1)
     steps = tf.constant(-(-essays // recipe.batch_size))
@@ -64,9 +66,9 @@ def _rounded_up(examples: Examples) -> Examples:
 
 
 class _Loop:
-    """An epoch as one XLA program, on a network of its own that runs of one shape take turns on."""
+    """An epoch as one graph, on a network of its own that runs of one shape take turns on."""
 
-    def __init__(self, network: keras.Model, recipe: PvgRecipe, task: str) -> None:
+    def __init__(self, network: keras.Model, recipe: PvgRecipe, task: str, xla: bool) -> None:
         self.network, self.task = network, task
         self.watched = "emotion" if task == "emotion" else "score"
         self.loss_weights = dict(
@@ -76,7 +78,7 @@ class _Loop:
         network.compile(optimizer=FusedAdamW(0.0, learning_rate=recipe.learning_rate))
         network.optimizer.build(network.trainable_weights)
         self._fresh_optimizer = [variable.numpy() for variable in network.optimizer.variables]
-        self.epoch = tf.function(self._epoch, jit_compile=True, autograph=False)
+        self.epoch = tf.function(self._epoch, jit_compile=xla, autograph=False)
 
     def restart(self, weights: list[np.ndarray]) -> None:
         self.network.set_weights(weights)
