@@ -23,20 +23,20 @@ class Pretrained(keras.layers.Layer):
         rate = self.checkpoint.config[f"{kind}_dropout_prob"]
         return self.dropout(values, rate=rate) if training and rate else values
 
-    def load(self, *names: str, transpose: bool = False, autocast: bool = True) -> keras.Variable:
+    def load(self, *names: str, autocast: bool = True) -> keras.Variable:
         """One weight from the named tensors, joined along their output axis."""
         parts = [self.checkpoint.tensor(f"{self.prefix}.{name}") for name in names]
         value = tf.concat([tf.cast(part, self.variable_dtype) for part in parts], axis=0)
-        value = tf.transpose(value) if transpose else value
         name = names[0].replace(".", "_")
         shape = tuple(value.shape)
         return self.add_weight(shape, lambda *_, **__: value, name=name, autocast=autocast)
 
     def load_dense(self, *names: str) -> Callable[[tf.Tensor], tf.Tensor]:
-        kernel = self.load(*(f"{name}.weight" for name in names), transpose=True)
+        # Kept as PyTorch stores it, [outputs, inputs]: as fast to multiply, and quicker to load.
+        kernel = self.load(*(f"{name}.weight" for name in names))
         bias = self.load(*(f"{name}.bias" for name in names))
         # bias_add, unlike +, is the form that oneDNN fuses with the product and what follows it.
-        return lambda states: tf.nn.bias_add(tf.matmul(states, kernel), bias)
+        return lambda states: tf.nn.bias_add(tf.matmul(states, kernel, transpose_b=True), bias)
 
     def load_norm(self, name: str) -> Callable[[tf.Tensor], tf.Tensor]:
         scale, shift = self.load(f"{name}.weight"), self.load(f"{name}.bias")
