@@ -79,12 +79,6 @@ def require_unused(folder: Path) -> None:
         raise InputError(f"{folder} already exists, and is never overwritten. Name a new folder.")
 
 
-def publish(draft: Path, folder: Path) -> Path:
-    """Rename `draft` to `folder`. A rename cannot replace a folder that holds anything."""
-    require_unused(folder)
-    return draft.rename(folder)
-
-
 def publish_numbered(draft: Path, prefix: str = "") -> Path:
     """Rename `draft` to its sibling `<prefix><n>`, one past the highest number in use."""
     suffixes = (path.name.removeprefix(prefix) for path in draft.parent.glob(f"{prefix}*"))

@@ -24,6 +24,8 @@ def start_tensorflow() -> None:
             import tensorflow as tf
 
             tf.config.list_physical_devices()
+            # Or a recent GPU would multiply float32 with 10 bits of mantissa.
+            tf.config.experimental.enable_tensor_float_32_execution(False)
         finally:
             os.dup2(terminal, 2)
             os.close(terminal)

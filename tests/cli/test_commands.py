@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import wassa_tf
 from tests.toy import CASES, EXAMPLES, ROOT
 
 TRAIN = EXAMPLES / "train.csv"
@@ -181,3 +182,16 @@ def test_the_script_works_offline_and_writes_a_submission(shipped_pvg):
     assert b"oneDNN" not in ran.stderr
     with zipfile.ZipFile("task.zip") as archive:
         assert archive.read("predictions_EMO.tsv").decode().split() == list(found["pred_emotion"])
+
+
+@pytest.mark.slow
+def test_an_export_after_training_one_task_still_has_all_three(wassa, toy_encoder):
+    import tensorflow as tf
+
+    options = ["--system", "pvg-text", "--encoder", toy_encoder, "--epochs", 1, "--export"]
+    assert wassa("train", "--task", "empathy", "--data", TRAIN, *options).status == 0
+    saved = tf.saved_model.load("saved_models/serving/1")
+    served = saved.signatures["serving_default"](essay=tf.constant(["So sad."]))
+    expected = wassa_tf.load("empathy-1", "float32").predict("So sad.")["pred_empathy"]
+    np.testing.assert_allclose(served["empathy"], expected, atol=1e-4)
+    assert {"distress", "emotion"} <= set(served)

@@ -49,6 +49,9 @@ class Memoriser:
     def trained_on(self, essays):
         return np.isin(essays, self.known)
 
+    def knows_writers(self, corpus):
+        return np.zeros(len(corpus), bool)
+
     def predict(self, frame):
         assert "empathy" not in frame
         misses = ~self.trained_on(frame["essay"])

@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,12 @@ import wassa_tf
 from tests.toy import CASES, EXAMPLES
 from wassa_tf.errors import InputError
 from wassa_tf.schema import EMOTIONS, MAX_ESSAY_CHARACTERS
-from wassa_tf.scoring.rows import RowScorer
+from wassa_tf.scoring.rows import RowScorer, check_details
 
 ESSAYS = pd.read_csv(EXAMPLES / "train.csv")["essay"].tolist()
 WRITERS = pd.read_csv(CASES / "writers/clean.csv")
+# The shipped pvg's empathy and distress for WRITERS, with their details and then without.
+PINNED = [[5.3941, 4.7723], [1.1725, 1.6238], [4.9256, 4.6174], [2.2101, 2.5852]]
 
 
 def test_every_row_comes_back_in_order_with_its_own_columns(toy_pvg):
@@ -59,7 +62,7 @@ def test_incomplete_rows_go_to_the_text_only_head_and_say_so(toy_pvg):
 def test_identical_essays_run_once_even_in_different_chunks(toy_pvg, monkeypatch):
     sent, run = [], toy_pvg.run
     monkeypatch.setattr(toy_pvg, "run", lambda essays, w: sent.extend(essays) or run(essays, w))
-    score = RowScorer(toy_pvg, "essay", "a table")
+    score = RowScorer(toy_pvg, "essay")
     first = score(pd.DataFrame({"essay": ESSAYS[:3] * 2}))
     second = score(pd.DataFrame({"essay": ESSAYS[2:4]}))
     assert sorted(sent) == sorted(ESSAYS[:4])
@@ -123,3 +126,14 @@ def test_a_real_score_does_not_depend_on_its_neighbours(precision, tolerance):
     alone = pd.concat(map(predictor.predict, ESSAYS[:12]))
     for name in ("pred_empathy", "pred_distress"):
         np.testing.assert_allclose(together[name], alone[name], atol=tolerance)
+
+
+def test_a_dict_is_a_table(toy_pvg):
+    assert toy_pvg.predict({"essay": ESSAYS[:2]})["essay"].tolist() == ESSAYS[:2]
+
+
+def test_each_heads_own_set_of_details_is_checked():
+    engine = SimpleNamespace(writer_sets=[("gender", "age"), ("gender", "age", "income")])
+    with pytest.raises(InputError, match="own coding"):
+        check_details(pd.DataFrame({"gender": [0, 1], "age": [30, 40]}), engine)
+    check_details(pd.DataFrame({"gender": [0, 1]}), engine)

@@ -68,7 +68,7 @@ def test_a_users_own_labels(saved):
     data = load_training_data([path], ["empathy"], label_column="warmth", writer_column="who")
     assert data.scales == {"empathy": (-2.5, 40)}
     assert data.train["writer"].nunique() == 2
-    assert (data.sources, data.terms, data.paths) == (["answers.csv"], "", [path])
+    assert (data.sources, data.terms) == (["answers.csv"], "")
     assert load_training_data([path], ["emotion"], label_column="mood").emotions == ("calm", "none")
     frame = pd.DataFrame({"essay": ["a", "b"], "distress": [0, 100]}, index=[5, 5])
     scaled = load_training_data([frame], ["distress"], scale=(0, 100))

@@ -8,15 +8,15 @@ import pytest
 from wassa_tf.errors import InputError
 from wassa_tf.schema import DEMOGRAPHICS, PERSONALITY, TRAITS
 from wassa_tf.tables.reading import open_table
-from wassa_tf.tables.writers import check_writer_columns, writer_details
+from wassa_tf.tables.writers import check_writer_columns, parse_details
 
 NEEDED = (*DEMOGRAPHICS, *TRAITS)
 
 
 def test_words_and_decimal_commas_give_the_same_details(cases, caplog):
     clean, typed = (open_table(cases / "writers" / name) for name in ("clean.csv", "typed.csv"))
-    details = writer_details(typed.frame(), NEEDED, typed.name)
-    assert details.equals(writer_details(clean.frame(), NEEDED, clean.name))
+    details = parse_details(typed.frame(), NEEDED, typed.name)
+    assert details.equals(parse_details(clean.frame(), NEEDED, clean.name))
     assert details.iloc[0].tolist() == [2, 6, 1, 34, 6, 5.5, 3, 6.5, 4, 4.143, 2.286, 3.857, 4.571]
     with caplog.at_level(logging.INFO):
         check_writer_columns(typed, NEEDED)
@@ -29,7 +29,7 @@ def test_an_off_scale_trait_matters_only_with_every_column(cases):
         check_writer_columns(table, NEEDED)
     partial = table.frame().drop(columns="race")
     check_writer_columns(partial, NEEDED)
-    assert writer_details(partial, NEEDED, "x")["race"].isna().all()
+    assert parse_details(partial, NEEDED)["race"].isna().all()
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_an_off_scale_trait_matters_only_with_every_column(cases):
 def test_cells_as_people_type_them(name, cells, expected):
     frame = pd.DataFrame({name.title(): cells}, index=["same"] * len(cells))
     check_writer_columns(frame, [name])
-    np.testing.assert_array_equal(writer_details(frame, [name], "x")[name], expected)
+    np.testing.assert_array_equal(parse_details(frame, [name], "x")[name], expected)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 import wassa_tf
 from tests.toy import EXAMPLES, write_toy_encoder, write_toy_nrc
-from wassa_tf.errors import InputError
+from wassa_tf.errors import InputError, WassaError
 from wassa_tf.schema import EMOTIONS, WRITER_COLUMNS
 from wassa_tf.systems.pvg import TABLE_2, build_network
 from wassa_tf.systems.recipes import recipe_for
@@ -105,15 +105,16 @@ def test_own_labels_keep_their_scale(plain):
     data = TEXT[["writer_id", "essay"]].assign(concern=(TEXT["empathy"] - 1) / 6 * 100)
     own = wassa_tf.train(data, "empathy", label_column="concern", scale=(0, 100), **plain)
     ours = wassa_tf.train(TEXT, "empathy", **plain)
+    assert own.describe()[0].endswith("the column 'concern' on a scale of 0 to 100")
     expected = (ours.predict(TEXT)["pred_empathy"] - 1) / 6 * 100
     np.testing.assert_allclose(own.predict(TEXT)["pred_empathy"], expected, atol=0.1)
 
 
 def test_absent_branches_are_left_out_and_official_lexicons_are_stored(toy_encoder, tmp_path):
-    data = TEXT.drop(columns="emotion")
+    data = pd.concat([TRAIN[:15], TEXT[15:]]).drop(columns="emotion")
     nrc = write_toy_nrc(tmp_path)
-    settings = {"encoder": toy_encoder, "nrc": nrc, "select_features": True, "epochs": 3}
-    model = wassa_tf.train(data, "distress", out="model", loss_weights=(1, 0.5, 0), **settings)
+    settings = {"encoder": toy_encoder, "nrc": nrc, "select_features": True, "epochs": np.int64(3)}
+    model = wassa_tf.train(data, "distress", out="model", loss_weights=[1, 0.5, 0], **settings)
     for file in nrc.glob("NRC-*"):
         file.unlink()
     config = json.loads(Path("model/config.json").read_text())
@@ -128,7 +129,9 @@ def test_absent_branches_are_left_out_and_official_lexicons_are_stored(toy_encod
 def test_shared_writers_are_counted_and_left_out_of_the_figure(plain, caplog):
     dev = TEXT[114:].assign(essay=TEXT["essay"][114:] + " That is all that I can say.")
     shared = dev["writer_id"].isin(TEXT["writer_id"][:120])
-    metrics = wassa_tf.train(TEXT[:120], "empathy", dev=dev, **plain).models["empathy"].metrics
+    model = wassa_tf.train(TEXT[:120], "empathy", dev=dev, **plain).models["empathy"]
+    metrics = model.metrics
+    assert len(model.arrays("essays")["picked_epoch"]) == (~shared).sum()
     assert f"holds {dev['writer_id'][shared].nunique()} of the" in caplog.text
     assert (metrics["empathy"]["n"], metrics["all_rows"]["empathy"]["n"]) == ((~shared).sum(), 36)
 
@@ -161,3 +164,31 @@ def test_too_little_data_leaves_nothing_behind(plain):
     with pytest.raises(InputError, match="needs at least 10"):
         wassa_tf.train(TEXT[:9], "empathy", out="models/tiny", **plain)
     assert list(Path("models").iterdir()) == []
+
+
+def test_a_training_writer_is_known_by_profile_under_a_new_id_and_essay(toy_pvg):
+    new = TRAIN.assign(essay=TRAIN["essay"] + " And more.", writer_id="x" + TRAIN["writer_id"])
+    assert wassa_tf.evaluate(new, model=toy_pvg)["seen_rows"] == 135
+
+
+def test_a_development_set_without_details_is_not_said_to_measure_the_full_head(toy_encoder):
+    settings = {"encoder": toy_encoder, "precision": "float32"}
+    model = wassa_tf.train(TRAIN[:120], "distress", dev=TEXT[120:], **settings)
+    assert " from text alone on the development set" in model.describe()[0]
+    assert model.models["distress"].metrics["training_essays"] == [108, 120]
+
+
+def test_extra_essays_by_held_out_writers_are_left_out_under_the_users_column_names(plain):
+    data = TEXT.rename(columns={"writer_id": "pid", "essay": "Q4"})
+    data.assign(Q4=data["Q4"] + " More.", Q5=data["Q4"], llm_empathy=4).to_csv("extra.csv")
+    columns = {"writer_column": "pid", "text_column": "Q4"}
+    model = wassa_tf.train(data, "empathy", extra="extra.csv", **columns, **plain)
+    assert model.models["empathy"].config["data"]["extra_essays"] == 135
+
+
+def test_a_model_is_kept_if_its_folder_is_taken_meanwhile(plain, monkeypatch):
+    monkeypatch.setattr("wassa_tf.training.run.require_unused", lambda _: None)
+    Path("taken/file").mkdir(parents=True)
+    with pytest.raises(WassaError, match=r"the model is in .*taken-1"):
+        wassa_tf.train(TEXT, "empathy", out="taken", **plain)
+    assert wassa_tf.load("taken-1").tasks == ("empathy",)

@@ -12,11 +12,12 @@ import tensorflow as tf
 
 import wassa_tf
 from tests.toy import EXAMPLES, WIDTH
+from wassa_tf.files import cache_dir
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.serving.export import export_model
 from wassa_tf.systems.iucl import writer_sentences
 from wassa_tf.systems.recipes import SYSTEMS
-from wassa_tf.training import steps, tuning
+from wassa_tf.training import saving, steps, tuning
 from wassa_tf.training.fitting import Fitter
 from wassa_tf.training.optimizer import FusedAdamW
 
@@ -87,8 +88,12 @@ def test_a_stopped_run_carries_on_to_the_same_weights(quick, monkeypatch):
     monkeypatch.setattr(tuning, "_train_epoch", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         wassa_tf.train(TRAIN, "empathy", **quick)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(saving, "write_card", lambda _: 1 / 0)  # after the last epoch
+        wassa_tf.train(TRAIN, "empathy", **quick)
     assert_same_weights(head_weights(wassa_tf.train(TRAIN, "empathy", **quick)), unbroken, 0)
     assert epochs == [0, 1, 1]
+    assert not list(cache_dir("tuning").glob("*/*"))
 
 
 @pytest.mark.slow
@@ -142,7 +147,7 @@ def test_the_sentences_on_a_writer():
     assert writer_sentences(tf.constant(writer.to_numpy(np.float32))).numpy().tolist() == [
         b" Age is 25, young adult. Income is 150000, high income, rich. Education is 6, university "
         b"degree. Gender is gender one, hydrogen. Ethnicity is ethnicity two, Venus.",
-        b" Age is 61, senior.",
+        b"",
         b"",
     ]
 

@@ -83,9 +83,13 @@ def train(
     title = f"{model.config['name']} on {model.metrics['measured_on']}"
     print_results(model.metrics, as_json=False, title=title)
     if export:
-        from wassa_tf.cli.export import export as export_command
+        from wassa_tf.models.catalogue import SERVING, choose_models
+        from wassa_tf.scoring.predictor import Predictor
+        from wassa_tf.serving.export import export_model
 
-        export_command(str(model.folder))
+        # With the other tasks' defaults, or a running server's clients would lose those outputs.
+        models = choose_models(None) | predictor.models
+        print(f"Exported {export_model(Predictor(models, 'float32'), SERVING)}")
 
 
 @_with_shared_options

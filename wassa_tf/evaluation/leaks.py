@@ -26,8 +26,19 @@ def essay_hashes(essays: Iterable[str]) -> np.ndarray:
 
     Model folders store these, so neither the normalisation nor the hash may ever change.
     """
-    texts = ("".join(_words(essay)).encode() for essay in essays)
-    digests = b"".join(hashlib.sha256(text).digest()[:8] for text in texts)
+    return _hashes("".join(_words(essay)) for essay in essays)
+
+
+def profile_hashes(corpus: pd.DataFrame) -> np.ndarray:
+    """A hash of each row's full profile, or 0 where it has none. Model folders store these too."""
+    # Files print the same trait as 4.429 and 4.428571. Not all of them have income.
+    details = corpus.reindex(columns=[*DEMOGRAPHICS, *TRAITS]).to_numpy(float).round(2)
+    hashes = _hashes(" ".join(f"{value:.2f}" for value in row) for row in details)
+    return np.where(np.isnan(details).any(axis=1), np.uint64(0), hashes)
+
+
+def _hashes(texts: Iterable[str]) -> np.ndarray:
+    digests = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
     return np.frombuffer(digests, dtype=">u8").astype(np.uint64)
 
 
@@ -39,14 +50,12 @@ def is_distinctive(essays: Iterable[str]) -> np.ndarray:
 def _identities(corpus: pd.DataFrame) -> pd.DataFrame:
     """Each row's writer id, full profile and text hash, missing where it has none."""
     corpus = corpus.reset_index(drop=True)
-    # Files print the same trait as 4.429 and 4.428571. Not all of them have income.
-    details = corpus.reindex(columns=[*DEMOGRAPHICS, *TRAITS]).astype(float).round(2)
-    profiles = pd.util.hash_pandas_object(details, index=False).astype(str)
+    profiles = pd.Series(profile_hashes(corpus))
     texts = pd.Series(essay_hashes(corpus["essay"])).astype(str)
     return pd.DataFrame(
         {
             "id": corpus["writer"].where(corpus["writer"] != ""),
-            "profile": profiles.where(details.notna().all(axis=1)),
+            "profile": profiles.astype(str).where(profiles != 0),
             "text": texts.where(is_distinctive(corpus["essay"])),
         }
     )
@@ -124,8 +133,10 @@ def _reused_ids(known: pd.DataFrame, new: pd.DataFrame) -> list[str]:
     return [name for name, now in profile_by_id(new).items() if before.get(name, now) != now]
 
 
-def unseen_by_model(corpus: pd.DataFrame, trained_on: np.ndarray) -> np.ndarray:
-    """The rows left after removing the essays that a model was trained on, and their writers'."""
+def unseen_by_model(
+    corpus: pd.DataFrame, trained_on: np.ndarray, known_writer: np.ndarray
+) -> np.ndarray:
+    """The rows left after removing a model's training essays, and all by its training writers."""
     groups = writer_groups(corpus)
-    seen = groups[trained_on & is_distinctive(corpus["essay"])]
+    seen = groups[known_writer | (trained_on & is_distinctive(corpus["essay"]))]
     return ~trained_on & ~np.isin(groups, seen)

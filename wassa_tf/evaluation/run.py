@@ -45,6 +45,7 @@ class Model(Protocol):
     def history(self) -> History: ...
     def predict(self, frame: pd.DataFrame, /) -> pd.DataFrame: ...
     def trained_on(self, essays: list[str], /) -> np.ndarray: ...
+    def knows_writers(self, corpus: pd.DataFrame, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,12 @@ class _Entrant:
                 "on their writers.",
                 *(self.name, f"{trained_on.sum():,}", f"{len(corpus):,}"),
             )
-        return unseen_by_model(corpus, trained_on)
+        known = self.model.knows_writers(corpus)
+        if others := int((known & ~trained_on).sum()):
+            log.info(
+                "%s other essays are by writers that %s was trained on.", f"{others:,}", self.name
+            )
+        return unseen_by_model(corpus, trained_on, known)
 
 
 def evaluate(

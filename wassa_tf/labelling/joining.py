@@ -15,8 +15,10 @@ from wassa_tf.labelling.label_files import (
     require_same_essays,
     require_unique_ids,
 )
+from wassa_tf.tables.columns import find_column
 from wassa_tf.tables.companions import ID_NAMES
 from wassa_tf.tables.corpus import read_corpus
+from wassa_tf.tables.reading import open_table
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +58,18 @@ def correct_labels(corpus: pd.DataFrame, alpha: float) -> tuple[pd.DataFrame, di
     return corrected, replaced
 
 
-def read_extra(essays: Path, label_files: Sequence[Path]) -> pd.DataFrame:
+def read_extra(
+    essays: Path,
+    label_files: Sequence[Path],
+    text_column: str | None = None,
+    writer_column: str | None = None,
+    details: Sequence[str] = (),
+) -> pd.DataFrame:
     """A corpus frame whose only labels are an LLM's: the file's own, else from `label_files`."""
-    corpus = read_corpus(essays, scales={})
+    # The training files' column names hold here too, if this file has them.
+    columns = open_table(essays).columns
+    text, writer = (name and find_column(columns, name) for name in (text_column, writer_column))
+    corpus = read_corpus(essays, text_column=text, writer_column=writer, scales={}, details=details)
     labels = read_labels(essays)
     columns = list(LABEL_COLUMNS.values())
     if labels[columns].isna().all(axis=None):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 
 from wassa_tf.evaluation.layout import TextTable, audit_tables, result_tables
+from wassa_tf.models.catalogue import headline
 from wassa_tf.models.folder import Model
 from wassa_tf.systems.recipes import SYSTEMS
 from wassa_tf.systems.spec import HeadSpec
@@ -39,6 +40,7 @@ def _sections(model: Model) -> Iterator[str]:
         f"A wassa_tf model for {', '.join(model.tasks)}, trained with seed {config['seed']} in "
         f"{config['precision']}. System `{config['system']}`: {SYSTEMS[config['system']]}."
     )
+    yield "\n".join(f"- {task}: {headline(model, task)}." for task in model.tasks)
     yield _USE_AND_LIMITS
     yield "## Training data\n" + "\n".join(f"- {line}" for line in _data_lines(model))
 
@@ -52,9 +54,9 @@ def _sections(model: Model) -> Iterator[str]:
         yield from map(_markdown, audit)
 
     yield "## Heads"
-    rows = zip(model.heads, metrics["trainable_weights"], strict=True)
-    header = ("tasks", "reads", "trainable weights", "encoder", "settings")
-    yield _table(header, (_head_row(head, weights) for head, weights in rows))
+    rows = zip(model.heads, metrics["training_essays"], metrics["trainable_weights"], strict=True)
+    header = ("tasks", "reads", "essays", "trainable weights", "encoder", "settings")
+    yield _table(header, (_head_row(*row) for row in rows))
     for head in model.heads:
         if head.lexicons:
             features = ", ".join((*head.lexicons["nrc"], *head.lexicons["empath"]))
@@ -74,7 +76,7 @@ def _data_lines(model: Model) -> Iterator[str]:
         yield f"{data['extra_essays']:,} of the essays are model-labelled, by an LLM."
 
 
-def _head_row(head: HeadSpec, weights: int) -> Sequence[str]:
+def _head_row(head: HeadSpec, essays: int, weights: int) -> Sequence[str]:
     settings = asdict(head.recipe)
     reading = settings.pop("reading")
     settings.pop("pooling", None)
@@ -82,6 +84,7 @@ def _head_row(head: HeadSpec, weights: int) -> Sequence[str]:
     return (
         ", ".join(head.tasks),
         "text and the writer's details" if head.recipe.writer_columns else "text",
+        f"{essays:,}",
         f"{weights:,}",
         f"{_code([reading['encoder']])} at {reading['revision'][:12]}",
         ", ".join(f"{name} {value}" for name, value in settings.items()),

@@ -5,9 +5,10 @@ from pathlib import Path
 from wassa_tf.errors import InputError
 from wassa_tf.files import shipped_file
 from wassa_tf.models.folder import Model, read_model
-from wassa_tf.schema import TASKS
+from wassa_tf.schema import SCORE_SCALE, TASKS
 
 TRAINED = Path("saved_models/trained")
+SERVING = Path("saved_models/serving")
 DEFAULT_MODEL = "pvg"
 
 
@@ -60,5 +61,16 @@ def headline(model: Model, task: str) -> str:
 
     text = f"{title} {figure(model.metrics)}"
     if any(task in head.tasks and head.recipe.writer_columns for head in model.heads):
-        text += f" ({figure(model.metrics['text_only'])} from text alone)"
-    return f"{text} on {model.metrics['measured_on']}"
+        alone = model.metrics.get("text_only")  # absent if no held-out essay had the details
+        text += f" ({figure(alone)} from text alone)" if alone else " from text alone"
+    return f"{text} on {model.metrics['measured_on']}{_own_labels(model, task)}"
+
+
+def _own_labels(model: Model, task: str) -> str:
+    """A warning that a task's name stands for the user's own column or scale."""
+    column = model.config["data"]["label_column"]
+    scale = next(head.scales.get(task, SCORE_SCALE) for head in model.heads if task in head.tasks)
+    parts = [f"the column {column!r}"] if column else []
+    if scale != SCORE_SCALE:
+        parts.append("a scale of {:g} to {:g}".format(*scale))
+    return f". It predicts {' on '.join(parts)}" if parts else ""

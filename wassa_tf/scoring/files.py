@@ -11,11 +11,10 @@ import pandas as pd
 from wassa_tf.errors import InputError
 from wassa_tf.files import check_writable
 from wassa_tf.schema import SCORE_TASKS, TASKS
-from wassa_tf.scoring.rows import Engine, RowScorer
+from wassa_tf.scoring.rows import Engine, RowScorer, check_details
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.columns import essays_of, find_text_column
 from wassa_tf.tables.reading import Table
-from wassa_tf.tables.writers import check_writer_columns
 from wassa_tf.tables.writing import check_output, default_output, is_standard_output
 
 logger = logging.getLogger(__name__)
@@ -67,7 +66,7 @@ def score_file(
     if submission is not None:
         check_writable(submission, [table.path], "--submission", (".zip",))
     engine = start_engine()
-    check_writer_columns(table, engine.writer_columns)
+    check_details(table, engine)
 
     tally = Tally(column, out)
     watchers: dict[str, Any] = {"tally": tally}
@@ -87,7 +86,7 @@ def score_file(
             watcher.add(chunk)
 
     score_table(
-        table, RowScorer(engine, column, table.name), out, repr((engine.fingerprint, column)), watch
+        table, RowScorer(engine, column), out, lambda: repr((engine.fingerprint, column)), watch
     )
     if report is not None:
         watchers["report"].write_report(report, table.name)

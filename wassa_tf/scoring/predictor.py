@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,10 @@ from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
 from wassa_tf.runtime import check_precision, choose_precision, start_tensorflow
-from wassa_tf.schema import WRITER_COLUMNS
-from wassa_tf.scoring.rows import Outputs, RowScorer
+from wassa_tf.scoring.rows import Outputs, RowScorer, all_of, check_details
 from wassa_tf.scoring.stream import with_scores
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tables.columns import find_text_column
-from wassa_tf.tables.writers import check_writer_columns
 
 if TYPE_CHECKING:
     from wassa_tf.systems.scorer import Scorer
@@ -43,15 +41,17 @@ class Predictor:
         self, essays: str | Iterable[str | None] | pd.DataFrame, text_column: str | None = None
     ) -> pd.DataFrame:
         """One row for each essay, in order: the input's columns, then the pred_* columns."""
+        if isinstance(essays, Mapping):
+            essays = pd.DataFrame(essays)
         if isinstance(essays, pd.DataFrame):
             frame, column = essays, find_text_column(essays, text_column, "the table")
-            check_writer_columns(frame, self.writer_columns)
+            check_details(frame, self)
         else:
             index = essays.index if isinstance(essays, pd.Series) else None
             texts = [essays] if isinstance(essays, str) else list(essays)
             frame, column = pd.DataFrame({"essay": texts}, index=index), "essay"
         numbered = frame.reset_index(drop=True)
-        score, scores = RowScorer(self, column, "the table"), []
+        score, scores = RowScorer(self, column), []
         with progress("Scoring", len(frame), hidden=len(frame) <= _ROWS_IN_A_STEP) as advance:
             for start in range(0, max(len(frame), 1), _ROWS_IN_A_STEP):
                 scores.append(score(numbered[start : start + _ROWS_IN_A_STEP]))
@@ -80,10 +80,13 @@ class Predictor:
         return [spec for task in self.tasks for _, spec in self._heads(task)]
 
     @property
+    def writer_sets(self) -> list[tuple[str, ...]]:
+        return [spec.recipe.writer_columns for spec in self.heads]
+
+    @property
     def writer_columns(self) -> tuple[str, ...]:
         """The writers' details that it reads, where a row has them."""
-        read = {name for spec in self.heads for name in spec.recipe.writer_columns}
-        return tuple(name for name in WRITER_COLUMNS if name in read)
+        return all_of(self.writer_sets)
 
     @property
     def history(self) -> dict[str, dict[str, list[float]]]:
@@ -112,12 +115,21 @@ class Predictor:
         from wassa_tf.evaluation.leaks import essay_hashes  # SciPy is slow to import
 
         hashes = essay_hashes(essays)
-        seen = [model.arrays("essays") for model in self._distinct]
-        if picked := np.isin(hashes, np.concatenate([it["picked_epoch"] for it in seen])).sum():
+        if picked := np.isin(hashes, self._hashes("picked_epoch")).sum():
             logger.info(
                 "%d of these essays picked the epoch, so figures are a little high.", picked
             )
-        return np.isin(hashes, np.concatenate([it["trained_on"] for it in seen]))
+        return np.isin(hashes, self._hashes("trained_on"))
+
+    def knows_writers(self, corpus: pd.DataFrame) -> np.ndarray:
+        """Which rows have the full profile of a writer in the training data."""
+        from wassa_tf.evaluation.leaks import profile_hashes
+
+        hashes = profile_hashes(corpus)
+        return np.isin(hashes, self._hashes("profiles")) & (hashes != 0)
+
+    def _hashes(self, kind: str) -> np.ndarray:
+        return np.concatenate([model.arrays("essays")[kind] for model in self._distinct])
 
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
         return {name: value.numpy() for name, value in self._graph(essays, writer).items()}

@@ -10,7 +10,8 @@ import pandas as pd
 
 from wassa_tf.schema import MAX_ESSAY_CHARACTERS, SCORE_TASKS, WRITER_COLUMNS
 from wassa_tf.tables.columns import essays_of
-from wassa_tf.tables.writers import writer_details
+from wassa_tf.tables.reading import Table
+from wassa_tf.tables.writers import check_writer_columns, has_columns, parse_details
 
 Outputs = Mapping[str, np.ndarray]
 
@@ -24,7 +25,8 @@ class Engine(Protocol):
     def tasks(self) -> tuple[str, ...]: ...
 
     @property
-    def writer_columns(self) -> tuple[str, ...]: ...
+    def writer_sets(self) -> Sequence[Sequence[str]]:
+        """The writers' details that each head reads."""
 
     @property
     def fingerprint(self) -> str:
@@ -32,6 +34,16 @@ class Engine(Protocol):
 
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
         """The graph's outputs. `writer` is [essays, WRITER_COLUMNS], with NaN for unknown."""
+
+
+def all_of(writer_sets: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(name for name in WRITER_COLUMNS if any(name in it for it in writer_sets))
+
+
+def check_details(table: Table | pd.DataFrame, engine: Engine) -> None:
+    """A head uses details only where it has its whole set, so only such sets are checked."""
+    whole = [names for names in engine.writer_sets if has_columns(table.columns, names)]
+    check_writer_columns(table, all_of(whole))
 
 
 def prediction_frame(outputs: Outputs) -> pd.DataFrame:
@@ -51,8 +63,8 @@ def prediction_frame(outputs: Outputs) -> pd.DataFrame:
 class RowScorer:
     """Scores chunks of one table. A row like a recent one is not run again."""
 
-    def __init__(self, engine: Engine, text_column: str, source: str) -> None:
-        self.engine, self.text_column, self.source = engine, text_column, source
+    def __init__(self, engine: Engine, text_column: str) -> None:
+        self.engine, self.text_column = engine, text_column
         self._remembered: OrderedDict[bytes, tuple[Any, ...]] = OrderedDict()
         self._types: dict[str, Any] = {}
 
@@ -62,7 +74,7 @@ class RowScorer:
     def inputs(self, chunk: pd.DataFrame) -> tuple[list[str], np.ndarray]:
         # One character past the limit is enough for the graph to refuse an essay.
         essays = [essay[: MAX_ESSAY_CHARACTERS + 1] for essay in essays_of(chunk, self.text_column)]
-        details = writer_details(chunk, self.engine.writer_columns, self.source)
+        details = parse_details(chunk, all_of(self.engine.writer_sets))
         return essays, details.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
 
     def score(self, essays: Sequence[str], writer: np.ndarray) -> pd.DataFrame:

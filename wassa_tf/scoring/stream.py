@@ -34,11 +34,16 @@ Scored = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
 
 
 def score_table(
-    table: Table, score: Score, out: Path | str, fingerprint: str, watch: Watch | None = None
+    table: Table,
+    score: Score,
+    out: Path | str,
+    fingerprint: Callable[[], str],
+    watch: Watch | None = None,
 ) -> None:
     """Write each row of `table` with the new columns that `score` gives its chunk.
 
-    `fingerprint` identifies the model and options. `watch` sees each output chunk, in order.
+    `fingerprint()` identifies the model and options, and may be slow. `watch` sees each output
+    chunk, in order.
     """
     check_output(out, [table.path], table.rows)
     check_cells_fit(table, out)
@@ -47,7 +52,7 @@ def score_table(
         return
     out = Path(out)
     # The name matters because it can decide the format.
-    key = hashlib.sha256(ascii((table.fingerprint, table.name, fingerprint)).encode()).hexdigest()
+    key = hashlib.sha256(ascii((table.fingerprint, table.name, fingerprint())).encode()).hexdigest()
     try:
         with _workspace(out, key) as journal:
             if done := journal.recover():

@@ -13,7 +13,7 @@ import requests
 
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.schema import WRITER_COLUMNS
-from wassa_tf.scoring.rows import Outputs, batches
+from wassa_tf.scoring.rows import Outputs, all_of, batches
 from wassa_tf.serving.signatures import DESCRIBE, MODEL_NAME, TEXT_ONLY, WITH_WRITER, writer_inputs
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,8 @@ class Server:
                 self.url += f"/versions/{newest}"
             about = json.loads(self._predict(DESCRIBE, {"essay": [""]})[0])
             self.tasks: tuple[str, ...] = tuple(about["tasks"])
-            self.writer_columns: tuple[str, ...] = tuple(about["writer_columns"])
+            self.writer_sets: list[list[str]] = about["writer_sets"]
+            self.writer_columns = all_of(self.writer_sets)
             self.fingerprint: str = about["fingerprint"]
         except (KeyError, TypeError, ValueError) as error:
             if isinstance(error, InputError):

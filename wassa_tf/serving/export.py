@@ -47,9 +47,9 @@ def export_model(predictor: Predictor, out: Path) -> Path:
 def _archive(predictor: Predictor) -> keras.export.ExportArchive:
     score = predictor.scorer.traced()
     about = {
-        "name": predictor.name,
+        "name": " + ".join(folder.name for folder in predictor.folders),
         "tasks": predictor.tasks,
-        "writer_columns": predictor.writer_columns,
+        "writer_sets": predictor.writer_sets,
         "fingerprint": predictor.fingerprint,
     }
 

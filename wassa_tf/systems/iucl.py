@@ -23,13 +23,13 @@ _CODED = {"gender": ("Gender", _ELEMENTS), "race": ("Ethnicity", _PLANETS)}
 
 
 def writer_sentences(writer: tf.Tensor) -> tf.Tensor:
-    """One string for each row. A missing detail has no sentence."""
+    """One string for each row. It is empty unless every detail is there."""
     sentences = []
     for column, (title, edges, words) in _BANDED.items():
         value = writer_columns(writer, [column])[:, 0]
         band = tf.reduce_sum(tf.cast(value[:, None] > tf.constant(edges, tf.float32), tf.int32), 1)
         parts = [f" {title} is ", tf.strings.as_string(value, 0), ", ", tf.gather(words, band), "."]
-        sentences.append(tf.where(tf.math.is_nan(value), "", tf.strings.join(parts)))
+        sentences.append(tf.strings.join(parts))
     for column, (title, names) in _CODED.items():
         value = writer_columns(writer, [column])
         choices = [
@@ -38,4 +38,5 @@ def writer_sentences(writer: tf.Tensor) -> tf.Tensor:
         ]
         chosen = tf.where(value == tf.range(1.0, len(names) + 1), choices, "")
         sentences.append(tf.strings.reduce_join(chosen, axis=1))
-    return tf.strings.join(sentences)
+    missing = tf.math.is_nan(writer_columns(writer, [*_BANDED, *_CODED]))
+    return tf.where(tf.reduce_any(missing, axis=1), "", tf.strings.join(sentences))

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import tensorflow as tf
 
+from wassa_tf.encoder.reading import Reading
 from wassa_tf.schema import STATUS_NOTES, WRITER_COLUMNS
-from wassa_tf.systems.reader import Reader
 
 _KEPT = {"head": "first", "tail": "last", "middle": "middle"}
 
@@ -14,9 +14,9 @@ def status_note(status: tf.Tensor) -> tf.Tensor:
     return tf.gather(STATUS_NOTES, status)
 
 
-def cut_note(reader: Reader, was_cut: tf.Tensor) -> tf.Tensor:
-    kept = _KEPT.get(reader.reading.long_text)
-    return tf.where(was_cut, f"cut: only the {kept} {reader.max_tokens} tokens were read", "")
+def cut_note(reading: Reading, was_cut: tf.Tensor) -> tf.Tensor:
+    kept = _KEPT.get(reading.long_text)
+    return tf.where(was_cut, f"cut: only the {kept} {reading.max_tokens} tokens were read", "")
 
 
 def writer_notes(read: Sequence[str], missing: tf.Tensor, unknown: tf.Tensor) -> list[tf.Tensor]:
@@ -29,6 +29,9 @@ def writer_notes(read: Sequence[str], missing: tf.Tensor, unknown: tf.Tensor) ->
 
     all_missing = tf.reduce_all(missing | unread, axis=1)
     return [
+        tf.where(
+            tf.reduce_any((missing | unknown) & ~unread, axis=1), "scored from text alone", ""
+        ),
         tf.where(all_missing, "writer's details missing", listed("missing: ", missing)),
         listed("value not seen in training: ", unknown),
     ]

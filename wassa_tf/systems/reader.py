@@ -27,7 +27,6 @@ class Reader(keras.layers.Layer):
     def __init__(self, reading: Reading, checkpoint: Checkpoint) -> None:
         super().__init__()
         self.reading, self.checkpoint = reading, checkpoint
-        self.max_tokens = min(reading.max_tokens, checkpoint.max_tokens)
         self.tokenizer = shared_tokenizer(checkpoint.folder, checkpoint.revision)
         self.cleaner = Cleaner() if reading.clean else None
         self.cloze_ids = None
@@ -48,7 +47,9 @@ class Reader(keras.layers.Layer):
                 tf.tile(self.cloze_ids, [count]), tf.range(count + 1) * length, validate=False
             )
         tokens, long_text = self.tokenizer(texts), self.reading.long_text
-        return texts, make_windows(self.tokenizer, tokens, self.max_tokens, long_text, suffixes)
+        return texts, make_windows(
+            self.tokenizer, tokens, self.reading.max_tokens, long_text, suffixes
+        )
 
     def read(
         self, texts: tf.Tensor, writer: tf.Tensor, encoders: Encoders, pools: Sequence[Pool]

@@ -64,7 +64,7 @@ SYSTEMS = {
     "pvg-multitask": "pvg-inputs, also trained on high or low scores and on emotions",
     "pvg-lexicons": "pvg-multitask, with NRC and Empath features",
     "iucl": "Chen, Ju and Kübler 2022: fine-tuned roberta-large",
-    "iucl-2": "iucl with 256 tokens and batches of 8",
+    "iucl-2": "iucl, with 256 tokens and batches of 8 for the two scores",
     "iucl-dem": "iucl, with sentences on the writer appended to the essay",
     "llmpathy": "Hasan et al.: fine-tuned roberta-base, for use with --llm-labels or --extra",
 }

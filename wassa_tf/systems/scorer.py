@@ -69,44 +69,42 @@ class Scorer(keras.layers.Layer):
         return outputs | {"note": notes.status_note(status) + outputs["note"], "status": status}
 
     def _score_screened(self, texts: tf.Tensor, writer: tf.Tensor) -> Outputs:
-        missing, unknown = tf.math.is_nan(writer), self._unknown_values(writer)
-        writer = tf.where(unknown, math.nan, writer)
+        missing = tf.math.is_nan(writer)
+        low, high = np.array([WRITER_RANGES[name] for name in WRITER_COLUMNS], np.float32).T
+        writer = tf.where((writer >= low) & (writer <= high), writer, math.nan)
+        unusable = {head: _unusable(head.spec, writer) for head in self.heads}
         raw, cut_notes = {}, {}
         for reader in self.readers:
             heads = [head for head in self.heads if head.spec.recipe.reading == reader.reading]
             read = reader.read(texts, writer, self.encoders, [head.pool for head in heads])
-            cut_notes[reader] = notes.cut_note(reader, read.was_cut)
+            cut_notes[reader] = notes.cut_note(reader.reading, read.was_cut)
             for head, features in zip(heads, read.features, strict=True):
                 raw[head] = head.outputs(features, read.text, writer)
 
         outputs: Outputs = {}
-        fell_back = tf.zeros(tf.shape(texts), tf.bool)
         for task, indices in self.routes:
             *preferred, last = (self.heads[index] for index in indices)
             results = _finish(last.spec, task, raw[last])
             for head in reversed(preferred):
-                lacks = tf.math.is_nan(writer_columns(writer, head.spec.recipe.writer_columns))
-                incomplete = tf.reduce_any(lacks, axis=1)
-                fell_back |= incomplete
+                incomplete = tf.reduce_any(unusable[head], axis=1)
                 for name, values in _finish(head.spec, task, raw[head]).items():
                     results[name] = tf.where(incomplete, results[name], values)
             outputs |= results
 
         remarks = list(cut_notes.values())
         if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:
-            remarks.append(tf.where(fell_back, "scored from text alone", ""))
-            remarks += notes.writer_notes(columns, missing, unknown)
+            to_any_head = tf.reduce_any(list(unusable.values()), axis=0)
+            remarks += notes.writer_notes(columns, missing, to_any_head & ~missing)
         return outputs | {"note": notes.join_notes(remarks)}
 
-    def _unknown_values(self, writer: tf.Tensor) -> tf.Tensor:
-        """Which values are off their scale, or are codes that a head never saw."""
-        low, high = np.array([WRITER_RANGES[name] for name in WRITER_COLUMNS], np.float32).T
-        unknown = tf.unstack((writer < low) | (writer > high), len(WRITER_COLUMNS), axis=1)
-        for head in self.heads:
-            for name, codes in head.spec.codes.items():
-                seen = writer_columns(writer, [name]) == tf.constant(codes, tf.float32)
-                unknown[WRITER_COLUMNS.index(name)] |= ~tf.reduce_any(seen, axis=1)
-        return tf.stack(unknown, axis=1) & ~tf.math.is_nan(writer)
+
+def _unusable(spec: HeadSpec, writer: tf.Tensor) -> tf.Tensor:
+    """Of the details that a head reads, which are NaN or are codes that it never saw."""
+    flags = tf.math.is_nan(writer) & [name in spec.recipe.writer_columns for name in WRITER_COLUMNS]
+    for name, codes in spec.codes.items():
+        seen = writer_columns(writer, [name]) == tf.constant(codes, tf.float32)
+        flags |= ~tf.reduce_any(seen, axis=1, keepdims=True) & [name == it for it in WRITER_COLUMNS]
+    return flags
 
 
 def _finish(spec: HeadSpec, task: str, raw: Outputs) -> Outputs:

@@ -42,7 +42,6 @@ class TrainingData:
     emotions: tuple[str, ...]
     sources: list[str]
     terms: str
-    paths: list[Path]
 
 
 def read_corpus(
@@ -181,7 +180,6 @@ def load_training_data(
         emotions=_emotions(both, label_column is not None) if "emotion" in tasks else EMOTIONS,
         sources=[name_of(source) for source in sources],
         terms=". ".join(dict.fromkeys(filter(None, map(_terms, paths)))),
-        paths=paths,
     )
 
 

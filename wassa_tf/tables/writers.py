@@ -27,16 +27,10 @@ def has_columns(columns: Iterable[object], needed: Sequence[str]) -> bool:
     return all(find_column(names, name) is not None for name in needed)
 
 
-def writer_details(frame: pd.DataFrame, needed: Sequence[str], source: str) -> pd.DataFrame:
-    """The `needed` details as floats, with NaN for unknown.
-
-    Values are checked only if every column is there, since otherwise no model reads them.
-    """
-    return parse_details(frame, needed, source if has_columns(frame.columns, needed) else None)
-
-
-def parse_details(frame: pd.DataFrame, names: Sequence[str], source: str | None) -> pd.DataFrame:
-    """With a `source` to name, a bad value is refused. Without, it passes or becomes NaN."""
+def parse_details(
+    frame: pd.DataFrame, names: Sequence[str], source: str | None = None
+) -> pd.DataFrame:
+    """Floats, with NaN for unknown. A bad value is refused if there is a `source` to name."""
     details = pd.DataFrame(float("nan"), index=frame.index, columns=list(names))
     for name in names:
         if source is None:

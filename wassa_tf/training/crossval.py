@@ -39,6 +39,7 @@ def crossval(
     fitter = Fitter(plan)
     corpus = fitter.plan.data.train
     runs = [out_of_fold(fitter, folds, seed) for seed in seeds]
+    fitter.clean_up()
     about = {"system": plan.name, "folds": folds, "seeds": seeds}
     if len(runs) == 1:
         return assess(corpus, runs[0]) | about

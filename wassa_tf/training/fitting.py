@@ -1,6 +1,7 @@
 """Fitting a plan's heads on one split, and scoring held-out essays with them."""
 
 import logging
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 class Fitter:
     def __init__(self, plan: Plan) -> None:
         self.encoders = CachedEncoders(choose_precision(plan.options.precision))
+        self._leftovers: list[Path] = []
         self.nrc = official_nrc(Path(plan.options.nrc)) if plan.options.nrc else None
         data = replace(plan.data, train=_screened(plan.data.train))
         if data.dev is not None:
@@ -40,7 +42,9 @@ class Fitter:
     ) -> list[Fitted]:
         """Each task's heads, the preferred one first. `only_for` skips any those rows won't use."""
         data = self.plan.data
-        job = Job(train, dev, data.scales, data.emotions, seed, self.encoders, self.nrc)
+        job = Job(
+            train, dev, data.scales, data.emotions, seed, self.encoders, self.nrc, self._leftovers
+        )
         return list(self._fit(job, only_for))
 
     def _fit(self, job: Job, only_for: pd.DataFrame | None) -> Iterator[Fitted]:
@@ -51,6 +55,11 @@ class Fitter:
             yield (full := fit_pvg(job, task, recipe))
             if recipe.writer_columns and (only_for is None or not _reads_all(full, only_for)):
                 yield fit_pvg(job, task, replace(recipe, demographics=False, traits=False))
+
+    def clean_up(self) -> None:
+        """Until this is called, the same command would reuse every head that has been tuned."""
+        for folder in self._leftovers:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def predict(self, fitted: Sequence[Fitted], corpus: pd.DataFrame) -> pd.DataFrame:
         """The graph that will be saved and served, on cached features."""

@@ -43,7 +43,7 @@ def fit_pvg(job: Job, task: str, recipe: PvgRecipe) -> Fitted:
 
     predicted = head.outputs(reads[1].features[0], reads[1].text, graph_inputs(job.dev)[1])
     calibrate(spec, task, predicted[task].numpy(), dev_labels[task].numpy())
-    return Fitted(head, history, picked_epoch=True)
+    return Fitted(head, history, len(job.train), picked_epoch=True)
 
 
 def _scaler(values: np.ndarray) -> tuple[tuple[float, ...], ...]:

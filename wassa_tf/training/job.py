@@ -1,6 +1,8 @@
 """One head's training data, in the forms that the fitting loops need."""
 
-from dataclasses import dataclass, replace
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +13,23 @@ from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.encoder.pooling import FrozenPool
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.splits import hold_out_writers
-from wassa_tf.schema import SCORE_SCALE, WRITER_COLUMNS
+from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.reader import Read, reader_for
 from wassa_tf.systems.recipes import PvgRecipe, Recipe
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text.lexicons import Lexicon
-from wassa_tf.training.preparing import FEWEST_ESSAYS
 
-_FEWEST_HELD_OUT = 2
+logger = logging.getLogger(__name__)
+
+FEWEST_ESSAYS = 10
+FEWEST_HELD_OUT = 2
 
 
 class Fitted(NamedTuple):
     head: Head
     history: dict[str, list[float]]
+    essays: int
     picked_epoch: bool  # whether the held-out essays chose when to stop
 
 
@@ -39,6 +44,8 @@ class Job:
     seed: int
     encoders: CachedEncoders
     official_nrc: Lexicon | None = None
+    # Fine-tuning's resume files, to be removed once the result is safe.
+    leftovers: list[Path] = field(default_factory=list)
 
     def spec(self, tasks: tuple[str, ...], recipe: Recipe) -> HeadSpec:
         scales = {task: tuple(self.scales[task]) for task in tasks if task != "emotion"}
@@ -62,9 +69,23 @@ class Job:
                 f"Only {len(train)} training essays can be scored and have a label for {task}. "
                 f"Training needs at least {FEWEST_ESSAYS}."
             )
-        if len(dev) < _FEWEST_HELD_OUT:
+        if len(dev) < FEWEST_HELD_OUT:
+            logger.info(
+                "The held-out essays lack what a %s head needs, so it sets aside its own.", task
+            )
             kept, held = hold_out_writers(train, seed=self.seed)
             train, dev = train.iloc[kept], train.iloc[held]
+            dev = dev.assign(**{name: dev[f"own_{name}"] for name in SCORE_TASKS}).dropna(
+                subset=task
+            )
+            if len(dev) < FEWEST_HELD_OUT:
+                raise InputError(f"Too few held-out essays have {', '.join((task, *columns))}.")
+        if columns and len(train) < len(self.train):
+            logger.info(
+                "%d of the essays have every detail of the writer, for the full %s head.",
+                len(train),
+                task,
+            )
         return replace(self, train=train, dev=dev)
 
     def read(self, corpus: pd.DataFrame, recipe: PvgRecipe) -> Read:

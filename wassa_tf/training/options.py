@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+import numpy as np
+
 from wassa_tf.encoder.reading import LONG_TEXT
 from wassa_tf.errors import InputError
 from wassa_tf.runtime import check_precision
@@ -53,6 +55,10 @@ class Options:
     loss_weights: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():  # recipes are hashed, and saved as JSON
+            if isinstance(value, list | np.ndarray | np.generic):
+                plain = np.asarray(value, object if isinstance(value, list) else None).tolist()
+                object.__setattr__(self, name, tuple(plain) if isinstance(plain, list) else plain)
         if self.task not in (*TASKS, "all"):
             raise InputError(f"--task is {', '.join(TASKS)} or all, not {self.task!r}.")
         if not 0 <= self.seed < 2**31:
@@ -70,6 +76,8 @@ class Options:
             raise InputError("--alpha is a distance of 0 or more, and needs --llm-labels FILE.")
         if self.llm_labels and self.alpha is None and self.extra is None:
             raise InputError("--llm-labels needs --alpha, to correct labels, or --extra.")
+        if self.nrc is not None and not Path(self.nrc).is_dir():
+            raise InputError(f"--nrc: there is no folder {self.nrc}.")
         check_precision(self.precision)
         recipes = self.recipes().values()
         lexical = any(isinstance(recipe, PvgRecipe) and recipe.lexicons for recipe in recipes)

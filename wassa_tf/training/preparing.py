@@ -10,15 +10,13 @@ import pandas as pd
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.joining import attach_llm_labels, correct_labels, read_extra
-from wassa_tf.schema import DEMOGRAPHICS, SCORE_SCALE, TRAITS
+from wassa_tf.schema import DEMOGRAPHICS, SCORE_SCALE, SCORE_TASKS, TRAITS
 from wassa_tf.systems.recipes import PvgRecipe, Recipe
 from wassa_tf.tables.companions import Source
 from wassa_tf.tables.corpus import TrainingData, load_training_data
 from wassa_tf.training.options import Options
 
 logger = logging.getLogger(__name__)
-
-FEWEST_ESSAYS = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,7 @@ class Plan:
         This comes after every split, so that no held-out label is ever an LLM's.
         """
         replaced: dict[str, int] = {}
+        train = train.assign(extra=False, **{f"own_{task}": train[task] for task in SCORE_TASKS})
         if self.options.alpha is not None:
             corrected, counts = correct_labels(train, self.options.alpha)
             labelled = [t for t in counts if t in self.recipes and train[f"llm_{t}"].notna().any()]
@@ -70,19 +69,21 @@ def make_plan(
         scale=options.scale,
         details=details,
     )
-    loaded, extra = _with_llm_labels(loaded, options)
+    loaded, extra = _with_llm_labels(loaded, options, details)
     recipes, absent = _without_absent_branches(recipes, loaded.train, options.system)
     name = options.system + "".join(f"-no-{branch}" for branch in absent)
     if absent:
         logger.info(
-            "The data has no %s, so those branches are left out: this is %s.",
+            "Most of the data has no %s, so those branches are left out: this is %s.",
             ", no ".join(absent),
             name,
         )
     return Plan(options, loaded, extra, {t: _pinned(r) for t, r in recipes.items()}, name)
 
 
-def _with_llm_labels(data: TrainingData, options: Options) -> tuple[TrainingData, pd.DataFrame]:
+def _with_llm_labels(
+    data: TrainingData, options: Options, details: Sequence[str]
+) -> tuple[TrainingData, pd.DataFrame]:
     given = options.llm_labels or []
     files = [Path(given)] if isinstance(given, str | Path) else list(map(Path, given))
     extra = data.train[:0]
@@ -91,7 +92,9 @@ def _with_llm_labels(data: TrainingData, options: Options) -> tuple[TrainingData
     if not data.scales or any(tuple(scale) != SCORE_SCALE for scale in data.scales.values()):
         raise InputError("An LLM's labels are for empathy or distress on the scale 1 to 7.")
     if options.extra is not None:
-        extra = read_extra(Path(options.extra), files)
+        extra = read_extra(
+            Path(options.extra), files, options.text_column, options.writer_column, details
+        )
         _require_llm_labels(extra, list(data.scales), "--extra")
     if options.alpha is not None:
         train = attach_llm_labels(data.train, files, skip_unmatched=options.extra is not None)
@@ -109,7 +112,8 @@ def _without_absent_branches(
     recipes: dict[str, Recipe], train: pd.DataFrame, system: str
 ) -> tuple[dict[str, Recipe], list[str]]:
     def has(columns: Sequence[str]) -> bool:
-        return len(train.dropna(subset=columns)) >= FEWEST_ESSAYS
+        # A head trained on a small share of the essays would be worse than the text alone.
+        return len(train.dropna(subset=columns)) >= len(train) / 2
 
     demographics = has(DEMOGRAPHICS)
     present = {
@@ -132,5 +136,8 @@ def _without_absent_branches(
 
 def _pinned(recipe: Recipe) -> Recipe:
     checkpoint = find_checkpoint(recipe.reading.encoder, recipe.reading.revision)
-    reading = replace(recipe.reading, encoder=checkpoint.name, revision=checkpoint.revision)
+    max_tokens = min(recipe.reading.max_tokens, checkpoint.max_tokens)
+    reading = replace(
+        recipe.reading, encoder=checkpoint.name, revision=checkpoint.revision, max_tokens=max_tokens
+    )
     return replace(recipe, reading=reading)

@@ -1,7 +1,6 @@
 """Keeping the last finished epoch of a fine-tuning run, so that the same command carries on."""
 
 import json
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,8 +21,11 @@ class LastEpoch:
     def __init__(self, folder: Path, variables: Sequence[keras.Variable]) -> None:
         self.path, self.variables = folder / "last-epoch.safetensors", variables
 
-    def save(self, history: History) -> None:
-        arrays = {str(index): np.asarray(it.numpy()) for index, it in enumerate(self.variables)}
+    def save(self, history: History, first: int | None = None) -> None:
+        """A finished run keeps only the `first` variables: it needs no optimiser."""
+        arrays = {
+            str(index): np.asarray(it.numpy()) for index, it in enumerate(self.variables[:first])
+        }
         with atomic_file(self.path) as draft:
             safetensors.numpy.save_file(arrays, draft, {"history": json.dumps(history)})
 
@@ -31,14 +33,14 @@ class LastEpoch:
         if not self.path.exists():
             return None
         with safetensors.safe_open(self.path, "numpy") as file:
-            for index, variable in enumerate(self.variables):
+            for index, variable in enumerate(self.variables[: len(file.keys())]):
                 variable.assign(file.get_tensor(str(index)).reshape(variable.shape))
             return json.loads(file.metadata()["history"])
 
 
 @contextmanager
 def resumable(run: str, variables: Sequence[keras.Variable]) -> Iterator[LastEpoch]:
-    """`run` is a hash of all that decides the result. A finished run leaves nothing behind."""
+    """`run` is a hash of all that decides the result."""
     folder = cache_dir("tuning") / run
     lock = filelock.FileLock(folder.with_suffix(".lock"))
     try:
@@ -47,6 +49,5 @@ def resumable(run: str, variables: Sequence[keras.Variable]) -> Iterator[LastEpo
         raise WassaError("The same training run is already going on in another process.") from None
     try:
         yield LastEpoch(folder, variables)
-        shutil.rmtree(folder, ignore_errors=True)
     finally:
         lock.release()

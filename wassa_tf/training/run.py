@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from wassa_tf.files import draft_folder, publish, publish_numbered, require_unused
+from wassa_tf.errors import WassaError
+from wassa_tf.files import draft_folder, publish_numbered, require_unused
 from wassa_tf.models.catalogue import TRAINED, choose_models
 from wassa_tf.runtime import start_tensorflow
 from wassa_tf.scoring.predictor import Predictor
@@ -35,13 +36,25 @@ def train(
     if folder is not None:
         require_unused(folder)
     plan = make_plan(options, data, dev, gold)
-    start_tensorflow()
-    from wassa_tf.training.fitting import Fitter
-    from wassa_tf.training.saving import train_into
-
     # Made first, so that a folder that cannot be written costs no training time.
     with draft_folder(TRAINED if folder is None else folder.parent) as draft:
-        train_into(draft, Fitter(plan))
-        saved = publish_numbered(draft, f"{task}-") if folder is None else publish(draft, folder)
-    logger.info("Saved %s in %s", plan.name, out or saved)
+        start_tensorflow()
+        from wassa_tf.training.fitting import Fitter
+        from wassa_tf.training.saving import train_into
+
+        fitter = Fitter(plan)
+        train_into(draft, fitter)
+        saved = publish_numbered(draft, f"{task}-") if folder is None else _publish(draft, folder)
+    fitter.clean_up()
+    logger.info("Saved %s in %s", plan.name, saved)
     return Predictor(choose_models(saved), options.precision)
+
+
+def _publish(draft: Path, folder: Path) -> Path:
+    try:
+        return draft.rename(folder)  # which cannot replace a folder that holds anything
+    except OSError as error:
+        kept = publish_numbered(draft, f"{folder.name}-")
+        raise WassaError(
+            f"{folder} could not be used ({error.strerror}), so the model is in {kept}."
+        ) from error

@@ -56,6 +56,7 @@ def fit_tuned(job: Job, task: str, recipe: TuningRecipe) -> Fitted:
 
     run = _run_hash(job, task, recipe, rows, targets, dev_targets)
     with resumable(run, [*head.variables, *stepper.optimizer.variables]) as last_epoch:
+        job.leftovers.append(last_epoch.path.parent)
         history = last_epoch.restore() or {"loss": [], "val_loss": [], "val_figure": []}
         first = len(history["loss"])
         if first:
@@ -69,11 +70,10 @@ def fit_tuned(job: Job, task: str, recipe: TuningRecipe) -> Fitted:
             history["loss"].append(_train_epoch(stepper, rows, targets, batches, epoch, to_come))
             predicted = predict_dev()
             _record(history, task, predicted, dev_targets)
-            if not _finished(history, recipe):
-                last_epoch.save(history)
-        assert predicted is not None  # a finished run is never saved
+            last_epoch.save(history, len(head.variables) if _finished(history, recipe) else None)
+        predicted = predict_dev() if predicted is None else predicted
         calibrate(head.spec, task, predicted.numpy(), dev_targets)
-    return Fitted(head, history, picked_epoch=len(history["loss"]) < recipe.epochs)
+    return Fitted(head, history, len(job.train), picked_epoch=len(history["loss"]) < recipe.epochs)
 
 
 def _train_epoch(
