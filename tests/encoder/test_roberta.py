@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from tests.toy import DEPTH, WIDTH, write_toy_encoder
 from wassa_tf.encoder.checkpoint import ROBERTA_BASE, ROBERTA_LARGE, find_checkpoint
-from wassa_tf.encoder.roberta import RobertaEncoder, RobertaPreprocessor
+from wassa_tf.encoder.packing import Packing
+from wassa_tf.encoder.roberta import RobertaEncoder, RobertaPreprocessor, States
 from wassa_tf.errors import InputError
 
 TEXTS = [
@@ -109,3 +110,20 @@ def test_a_damaged_encoder_is_named(tmp_path):
     weights.write_bytes(weights.read_bytes()[:5000])
     with pytest.raises(InputError, match="torn is damaged"):
         find_checkpoint(str(weights.parent))
+
+
+def test_a_layer_read_at_a_few_tokens_gives_their_states_and_gradients(toy_encoder):
+    inputs = RobertaPreprocessor(toy_encoder)(tf.constant(TEXTS))
+    encoder, packing = RobertaEncoder(toy_encoder), Packing(inputs["input_mask"])
+    rows = tf.reshape(tf.gather(packing.rows, [0, 3], axis=1), [-1])
+
+    def read(function):
+        with tf.GradientTape() as tape:
+            found = function(States(encoder, packing.pack(inputs["input_word_ids"]), packing))
+            loss = tf.reduce_sum(tf.sin(found))
+        return found, *map(tf.convert_to_tensor, tape.gradient(loss, encoder.trainable_weights))
+
+    few = read(lambda states: states.after(DEPTH, only=rows))
+    every = read(lambda states: tf.gather(states.after(DEPTH), rows))
+    for short_cut, plain in zip(few, every, strict=True):
+        np.testing.assert_allclose(short_cut, plain, atol=1e-4)

@@ -65,7 +65,7 @@ def request(signature, inputs):
     log = prediction_log_pb2.PredictionLog()
     log.predict_log.request.model_spec.signature_name = signature
     for name, values in inputs.items():
-        log.predict_log.request.inputs[name].CopyFrom(tf.make_tensor_proto(values))
+        log.predict_log.request.inputs[name].CopyFrom(tf.make_tensor_proto(tf.constant(values)))
     return log.SerializeToString()
 
 

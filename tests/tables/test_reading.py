@@ -14,7 +14,7 @@ import pytest
 from wassa_tf.errors import InputError
 from wassa_tf.tables.columns import essays_of, find_column, find_text_column
 from wassa_tf.tables.reading import open_table
-from wassa_tf.tables.writers import writer_details
+from wassa_tf.tables.writers import parse_details
 
 CASES = Path(__file__).parents[1] / "cases"
 with (CASES / "same/clean.csv").open(encoding="utf-8", newline="") as file:
@@ -38,7 +38,7 @@ def assert_same_as_clean(path):
     assert table.rows == 6
     assert essays_of(frame, find_text_column(table.sample(), None, table.name)) == ESSAYS
     assert frame.iloc[:, 0].tolist() == ["007", "008", "009", "010", "011", "012"]
-    details = writer_details(frame, ["age", "personality_openness"], table.name).fillna(0)
+    details = parse_details(frame, ["age", "personality_openness"], table.name).fillna(0)
     assert details.T.to_numpy().tolist() == [[34, 51, 0, 28, 45, 62], [5.5, 3, 0, 6.5, 4, 7]]
 
 

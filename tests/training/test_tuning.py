@@ -55,7 +55,7 @@ def assert_same_weights(a, b, tolerance):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_every_recipe_trains_saves_reloads_predicts_and_exports(system, toy_encoder):
     task = {"iucl": "all", "pvg": "emotion"}.get(system, "empathy")
-    settings = {"system": system, "encoder": toy_encoder, "epochs": 1}
+    settings = {"system": system, "encoder": toy_encoder, "epochs": 8 if "pvg" in system else 1}
     wassa_tf.train(TRAIN, task, out="model", **settings)
     predictor = wassa_tf.load("model", "float32")
     scores = predictor.predict(TRAIN[["essay"]][:4])

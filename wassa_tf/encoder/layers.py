@@ -10,6 +10,17 @@ from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import Packing
 
 
+class Dense:
+    """The kernel is [outputs, inputs], as PyTorch stores it: as fast to use, and quicker to load."""
+
+    def __init__(self, kernel: keras.Variable, bias: keras.Variable) -> None:
+        self.kernel, self.bias = kernel, bias
+
+    def __call__(self, states: tf.Tensor) -> tf.Tensor:
+        # bias_add, unlike +, is the form that oneDNN fuses with the product and what follows it.
+        return tf.nn.bias_add(tf.matmul(states, self.kernel, transpose_b=True), self.bias)
+
+
 class Pretrained(keras.layers.Layer):
     """A layer whose weights start as a checkpoint's, with no random start to pay for."""
 
@@ -31,12 +42,9 @@ class Pretrained(keras.layers.Layer):
         shape = tuple(value.shape)
         return self.add_weight(shape, lambda *_, **__: value, name=name, autocast=autocast)
 
-    def load_dense(self, *names: str) -> Callable[[tf.Tensor], tf.Tensor]:
-        # Kept as PyTorch stores it, [outputs, inputs]: as fast to multiply, and quicker to load.
-        kernel = self.load(*(f"{name}.weight" for name in names))
-        bias = self.load(*(f"{name}.bias" for name in names))
-        # bias_add, unlike +, is the form that oneDNN fuses with the product and what follows it.
-        return lambda states: tf.nn.bias_add(tf.matmul(states, kernel, transpose_b=True), bias)
+    def load_dense(self, *names: str) -> Dense:
+        kinds = ("weight", "bias")
+        return Dense(*(self.load(*(f"{name}.{kind}" for name in names)) for kind in kinds))
 
     def load_norm(self, name: str) -> Callable[[tf.Tensor], tf.Tensor]:
         scale, shift = self.load(f"{name}.weight"), self.load(f"{name}.bias")
@@ -44,7 +52,11 @@ class Pretrained(keras.layers.Layer):
         def normalise(states: tf.Tensor) -> tf.Tensor:
             centred = states - tf.reduce_mean(states, axis=-1, keepdims=True)
             variance = tf.reduce_mean(tf.square(centred), axis=-1, keepdims=True)
-            return centred * tf.math.rsqrt(variance + self.epsilon) * scale + shift
+            # A narrow rsqrt rounds by a row's place in the batch, which twelve layers magnify.
+            factor = tf.cast(
+                tf.math.rsqrt(tf.cast(variance, tf.float64) + self.epsilon), states.dtype
+            )
+            return centred * factor * scale + shift
 
         return normalise
 
@@ -88,15 +100,42 @@ class Block(Pretrained):
         only: tf.Tensor | None = None,
         training: bool = False,
     ) -> tf.Tensor:
-        """With `only`, compute just those rows: a last layer that is read at a few tokens."""
-        query, key, value = packing.split_heads(self.project(states), self.heads, training)
-        scores = tf.matmul(query, key, transpose_b=True) * query.shape[-1] ** -0.5
-        weights = tf.nn.softmax(scores + tf.cast(packing.attention_bias, scores.dtype))
-        weights = self.drop(weights, training, "attention_probs")
-        context = packing.join_heads(tf.matmul(weights, value), self.heads, training)
-        if only is not None:
-            context, states = tf.gather(context, only), tf.gather(states, only)
-
+        """`only` lists the rows to compute, the same number from each sequence, in order."""
+        if only is None:
+            context = self._attend(states, packing, training)
+        else:
+            states, every = tf.gather(states, only), states
+            context = self._attend_from_few(states, every, packing, training)
         states = self.attention_norm(self.drop(self.mix(context), training) + states)
         hidden = (training_ops.gelu if training else tf.nn.gelu)(self.expand(states))
         return self.output_norm(self.drop(self.contract(hidden), training) + states)
+
+    def _attend(self, states: tf.Tensor, packing: Packing, training: bool) -> tf.Tensor:
+        query, key, value = packing.split_heads(self.project(states), self.heads, training)
+        weights = self._weights(tf.matmul(query, key, transpose_b=True), packing, training)
+        return packing.join_heads(tf.matmul(weights, value), self.heads, training)
+
+    def _attend_from_few(
+        self, asking: tf.Tensor, states: tf.Tensor, packing: Packing, training: bool
+    ) -> tf.Tensor:
+        """The same sums in another order, which never computes every token's key and value."""
+        width, heads = self.checkpoint.width, self.heads
+        to_query, to_key, to_value = tf.unstack(
+            tf.reshape(self.project.kernel, [3, heads, -1, width])
+        )
+        # The keys' bias adds the same to each of a query's scores, so it drops out.
+        query_bias, _, value_bias = tf.unstack(tf.reshape(self.project.bias, [3, heads, -1]))
+        padded = packing.pad(states, training)[:, None]
+
+        query = tf.einsum("rw,hsw->rhs", asking, to_query) + query_bias
+        probes = tf.reshape(tf.einsum("rhs,hsw->rhw", query, to_key), [packing.batch, 1, -1, width])
+        weights = self._weights(tf.matmul(probes, padded, transpose_b=True), packing, training)
+        mixed = tf.reshape(tf.matmul(weights, padded), [-1, heads, width])
+        kept = tf.reshape(tf.reduce_sum(weights, axis=-1), [-1, heads, 1]) if training else 1.0
+        context = tf.einsum("rhw,hsw->rhs", mixed, to_value) + value_bias * kept
+        return tf.reshape(context, [-1, width])
+
+    def _weights(self, scores: tf.Tensor, packing: Packing, training: bool) -> tf.Tensor:
+        scores *= (self.checkpoint.width // self.heads) ** -0.5
+        weights = tf.nn.softmax(scores + tf.cast(packing.attention_bias, scores.dtype))
+        return self.drop(weights, training, "attention_probs")

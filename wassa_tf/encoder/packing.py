@@ -32,8 +32,11 @@ class Packing:
     def pack(self, padded: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.reshape(padded, [-1]), self.places)
 
-    def unpack(self, states: tf.Tensor) -> tf.Tensor:
-        return tf.gather(states, self.rows) * tf.cast(self.mask, states.dtype)[..., None]
+    def pad(self, states: tf.Tensor, training: bool) -> tf.Tensor:
+        """[batch, length, width]. Padded places hold junk, and must be masked."""
+        if training:
+            return rearrange(states, self.rows, lambda: self.places)
+        return tf.gather(states, self.rows)
 
     def mean(self, states: tf.Tensor) -> tf.Tensor:
         # In float32: a bfloat16 sum stops growing after a few hundred terms.

@@ -74,7 +74,8 @@ class RobertaEncoder(keras.layers.Layer):
     def call(self, inputs: dict[str, tf.Tensor], training: bool = False) -> dict[str, tf.Tensor]:
         packing = Packing(inputs["input_mask"])
         states = States(self, packing.pack(inputs["input_word_ids"]), packing, training)
-        sequence = packing.unpack(states.after(len(self.blocks)))
+        padded = packing.pad(states.after(len(self.blocks)), training)
+        sequence = tf.where(packing.mask[..., None], padded, 0.0)
         return {"sequence_output": sequence, "pooled_output": sequence[:, 0]}
 
     def compute_output_spec(self, inputs: dict[str, keras.KerasTensor], **_: object) -> object:
