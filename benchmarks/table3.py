@@ -11,7 +11,6 @@ from wassa_tf.runtime import start_tensorflow
 start_tensorflow()
 
 from wassa_tf.evaluation.metrics import measure  # noqa: E402
-from wassa_tf.training.crossval import out_of_fold  # noqa: E402
 from wassa_tf.training.fitting import Fitter  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
 from wassa_tf.training.preparing import make_plan  # noqa: E402
@@ -27,13 +26,14 @@ def summary(values: list[float]) -> str:
 def row(corpora: str, system: str, task: str) -> str:
     fitter = Fitter(make_plan(Options(task=task, system=system), corpora))
     train, dev = fitter.plan.data.train, fitter.plan.data.dev
+    fitting, _ = fitter.plan.for_fitting(train, dev)
     columns: list[list[float]] = [[], [], []]
     for seed in SEEDS:
-        fitted = fitter.fit(train, dev, seed, only_for=dev)
+        heads = [it.head for it in fitter.fit(fitting, dev, seed, only_for=dev)]
         scored = (
-            (train, fitter.predict(fitted, train)),
-            (dev, fitter.predict(fitted, dev)),
-            (train, out_of_fold(fitter, 5, seed)),
+            (train, fitter.predict(heads, train)),
+            (dev, fitter.predict(heads, dev)),
+            (train, fitter.out_of_fold(5, seed)),
         )
         for column, pair in zip(columns, scored, strict=True):
             column.append(measure(*pair)[task]["pearson"])

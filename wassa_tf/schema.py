@@ -39,3 +39,6 @@ STATUS_NOTES = (
     "not scored: does not look like English",
     f"not scored: over the limit of {MAX_ESSAY_CHARACTERS:,} characters",
 )
+
+# After a score's name, a graph output: that score with the lexical features at their means.
+WITHOUT_LEXICONS = "_without_lexicons"

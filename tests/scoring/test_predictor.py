@@ -11,7 +11,8 @@ import wassa_tf
 from tests.toy import CASES, EXAMPLES
 from wassa_tf.errors import InputError
 from wassa_tf.schema import EMOTIONS, MAX_ESSAY_CHARACTERS
-from wassa_tf.scoring.rows import RowScorer, check_details
+from wassa_tf.scoring.engine import check_details
+from wassa_tf.scoring.rows import RowScorer
 
 ESSAYS = pd.read_csv(EXAMPLES / "train.csv")["essay"].tolist()
 WRITERS = pd.read_csv(CASES / "writers/clean.csv")

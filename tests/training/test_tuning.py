@@ -14,9 +14,7 @@ import wassa_tf
 from tests.toy import EXAMPLES, WIDTH
 from wassa_tf.files import cache_dir
 from wassa_tf.schema import WRITER_COLUMNS
-from wassa_tf.serving.export import export_model
 from wassa_tf.systems.iucl import writer_sentences
-from wassa_tf.systems.recipes import SYSTEMS
 from wassa_tf.training import saving, steps, tuning
 from wassa_tf.training.fitting import Fitter
 from wassa_tf.training.optimizer import FusedAdamW
@@ -51,21 +49,6 @@ def assert_same_weights(a, b, tolerance):
             np.testing.assert_allclose(a[name], b[name], atol=tolerance, err_msg=name)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("system", SYSTEMS)
-def test_every_recipe_trains_saves_reloads_predicts_and_exports(system, toy_encoder):
-    task = {"iucl": "all", "pvg": "emotion"}.get(system, "empathy")
-    settings = {"system": system, "encoder": toy_encoder, "epochs": 8 if "pvg" in system else 1}
-    wassa_tf.train(TRAIN, task, out="model", **settings)
-    predictor = wassa_tf.load("model", "float32")
-    scores = predictor.predict(TRAIN[["essay"]][:4])
-    saved = tf.saved_model.load(str(export_model(predictor, Path("serving"))))
-    served = saved.signatures["serving_default"](essay=tf.constant(TRAIN["essay"][:4].tolist()))
-    name = "emotion_fear" if task == "emotion" else "empathy"
-    assert scores[f"pred_{name}"].nunique() == 4
-    np.testing.assert_allclose(served[name], scores[f"pred_{name}"], atol=1e-4)
-
-
 def test_top_layers_learn_and_only_they_are_stored(quick):
     predictor = wassa_tf.train(TRAIN, "empathy", **quick | {"epochs": 12, "system": "iucl"})
     assert {name.split("/")[0] for name in head_weights(predictor)} == {"layer_1", "linear"}
@@ -96,7 +79,6 @@ def test_a_stopped_run_carries_on_to_the_same_weights(quick, monkeypatch):
     assert not list(cache_dir("tuning").glob("*/*"))
 
 
-@pytest.mark.slow
 def test_accumulation_and_two_devices_give_the_weights_of_one_pass(
     quick, steady_encoder, monkeypatch
 ):

@@ -12,8 +12,8 @@ from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 
 if TYPE_CHECKING:
+    from wassa_tf.scoring.engine import Engine
     from wassa_tf.scoring.files import Tally
-    from wassa_tf.scoring.rows import Engine
 
 
 def predict(
@@ -24,6 +24,9 @@ def predict(
     ] = None,
     model: Annotated[str | None, Option(help="A model's name or folder.")] = None,
     text_column: Annotated[str | None, Option(help="The column of essays.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Say how far each sentence moves each score.")
+    ] = False,
     precision: Annotated[str | None, Option(help="float32 or bfloat16.")] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML report here.")] = None,
     submission: Annotated[Path | None, Option(help="Also write a shared-task zip here.")] = None,
@@ -43,6 +46,7 @@ def predict(
         lambda: _engine(model, precision, server),
         out,
         text_column=text_column,
+        explain=explain,
         report=report,
         submission=submission,
     )

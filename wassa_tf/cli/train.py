@@ -33,6 +33,12 @@ def _shared_options(
         float | None, _LLM(help="Take the LLM's label where it differs by more than this.")
     ] = None,
     extra: Annotated[Path | None, _LLM(help="Essays to add, with the LLM's labels.")] = None,
+    with_traits: Annotated[
+        bool | None, _RECIPE("--with-traits", help="base, large: also read the nine traits.")
+    ] = None,
+    start_from: Annotated[
+        str | None, _RECIPE(metavar="MODEL", help="Adapt a base or large model to your data.")
+    ] = None,
     encoder: Annotated[str | None, _RECIPE(help="A RoBERTa's folder or hub name.")] = None,
     max_tokens: Annotated[int | None, _RECIPE(help="The encoder's window.")] = None,
     long_text: Annotated[str | None, _RECIPE(help="head, tail, middle, sliding or parts.")] = None,

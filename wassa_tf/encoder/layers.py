@@ -11,7 +11,7 @@ from wassa_tf.encoder.packing import Packing
 
 
 class Dense:
-    """The kernel is [outputs, inputs], as PyTorch stores it: as fast to use, and quicker to load."""
+    """The kernel is [outputs, inputs], as PyTorch stores it: as fast to use, quicker to load."""
 
     def __init__(self, kernel: keras.Variable, bias: keras.Variable) -> None:
         self.kernel, self.bias = kernel, bias

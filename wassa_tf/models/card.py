@@ -46,9 +46,12 @@ def _sections(model: Model) -> Iterator[str]:
 
     yield f"## Figures\nOne run, on {metrics['measured_on']}. In brackets: 95% intervals."
     yield from map(_markdown, result_tables(metrics))
-    if "text_only" in metrics:
+    if metrics.get("text_only"):
         yield "### Without the writers' details"
         yield from map(_markdown, result_tables(metrics["text_only"]))
+    if studies := metrics.get("studies"):
+        yield "### Within and across studies"
+        yield _table(studies[0], studies[1:])
     if audit := audit_tables(metrics):
         yield "## Audit"
         yield from map(_markdown, audit)
@@ -68,6 +71,9 @@ def _data_lines(model: Model) -> Iterator[str]:
     data = model.config["data"]
     yield f"{data['essays']:,} essays by {data['writers']:,} writers, from {_code(data['files'])}."
     yield f"Terms: {data['terms'] or 'those of the files above'}."
+    if "started_from" in data:
+        terms = data["start_terms"] or "see its card"
+        yield f"Adapted from {_code([data['started_from']])}, whose terms hold too: {terms}."
     if data["example"]:
         yield "**The example data is model-written and model-labelled: this is only a trial.**"
     for task, count in data["labels_replaced"].items():

@@ -61,8 +61,10 @@ def headline(model: Model, task: str) -> str:
 
     text = f"{title} {figure(model.metrics)}"
     if any(task in head.tasks and head.recipe.writer_columns for head in model.heads):
-        alone = model.metrics.get("text_only")  # absent if no held-out essay had the details
-        text += f" ({figure(alone)} from text alone)" if alone else " from text alone"
+        if alone := model.metrics.get("text_only"):
+            text += f" ({figure(alone)} from text alone)"
+        elif "text_only" in model.metrics:  # no held-out essay had the details
+            text += " from text alone"
     return f"{text} on {model.metrics['measured_on']}{_own_labels(model, task)}"
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 from wassa_tf.errors import InputError
 from wassa_tf.files import check_writable
 from wassa_tf.schema import SCORE_TASKS, TASKS
-from wassa_tf.scoring.rows import Engine, RowScorer, check_details
+from wassa_tf.scoring.engine import Engine, check_details
+from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.columns import essays_of, find_text_column
 from wassa_tf.tables.reading import Table
@@ -55,6 +56,7 @@ def score_file(
     out: str | Path | None = None,
     *,
     text_column: str | None = None,
+    explain: bool = False,
     report: Path | None = None,
     submission: Path | None = None,
 ) -> Tally:
@@ -86,7 +88,11 @@ def score_file(
             watcher.add(chunk)
 
     score_table(
-        table, RowScorer(engine, column), out, lambda: repr((engine.fingerprint, column)), watch
+        table,
+        RowScorer(engine, column, explain),
+        out,
+        lambda: repr((engine.fingerprint, column, explain)),
+        watch,
     )
     if report is not None:
         watchers["report"].write_report(report, table.name)

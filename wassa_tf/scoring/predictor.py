@@ -14,7 +14,8 @@ from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
 from wassa_tf.runtime import check_precision, choose_precision, start_tensorflow
-from wassa_tf.scoring.rows import Outputs, RowScorer, all_of, check_details
+from wassa_tf.scoring.engine import Outputs, all_of, check_details
+from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import with_scores
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tables.columns import find_text_column
@@ -30,6 +31,8 @@ _ROWS_IN_A_STEP = 512
 class Predictor:
     """A model for each task, run as one graph. TensorFlow starts at the first prediction."""
 
+    most_at_once = (4096, 1_000_000)  # bounds the graph's memory
+
     def __init__(self, models: dict[str, Model], precision: str | None = None) -> None:
         check_precision(precision)
         self.models, self._precision = models, precision
@@ -38,7 +41,10 @@ class Predictor:
             model.check_weights()
 
     def predict(
-        self, essays: str | Iterable[str | None] | pd.DataFrame, text_column: str | None = None
+        self,
+        essays: str | Iterable[str | None] | pd.DataFrame,
+        text_column: str | None = None,
+        explain: bool = False,
     ) -> pd.DataFrame:
         """One row for each essay, in order: the input's columns, then the pred_* columns."""
         if isinstance(essays, Mapping):
@@ -51,7 +57,7 @@ class Predictor:
             texts = [essays] if isinstance(essays, str) else list(essays)
             frame, column = pd.DataFrame({"essay": texts}, index=index), "essay"
         numbered = frame.reset_index(drop=True)
-        score, scores = RowScorer(self, column), []
+        score, scores = RowScorer(self, column, explain), []
         with progress("Scoring", len(frame), hidden=len(frame) <= _ROWS_IN_A_STEP) as advance:
             for start in range(0, max(len(frame), 1), _ROWS_IN_A_STEP):
                 scores.append(score(numbered[start : start + _ROWS_IN_A_STEP]))

@@ -13,13 +13,11 @@ import requests
 
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.schema import WRITER_COLUMNS
-from wassa_tf.scoring.rows import Outputs, all_of, batches
+from wassa_tf.scoring.engine import Outputs, all_of
 from wassa_tf.serving.signatures import DESCRIBE, MODEL_NAME, TEXT_ONLY, WITH_WRITER, writer_inputs
 
 logger = logging.getLogger(__name__)
 
-# A request this size ends well inside a stock server's own limit of 30 seconds.
-ROWS_IN_A_REQUEST, CHARACTERS_IN_A_REQUEST = 32, 20_000
 TIMEOUT_SECONDS = (5.0, 120.0)  # to connect, and to answer
 RETRY_SECONDS = (0.5, 1.0, 2.0, 4.0)
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
@@ -27,6 +25,8 @@ _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 
 class Server:
     """`url` is the server, or one of its models: http://host:8501[/v1/models/NAME[/versions/N]]."""
+
+    most_at_once = (32, 20_000)  # ends well inside a stock server's own limit of 30 seconds
 
     def __init__(self, url: str) -> None:
         self.url = _model_url(url)
@@ -55,17 +55,14 @@ class Server:
         if not essays:  # the server refuses an empty request, and the columns are still needed
             blank = self.run([""], np.full((1, len(WRITER_COLUMNS)), np.nan))
             return {name: values[:0] for name, values in blank.items()}
-        replies = []
-        for rows in batches(range(len(essays)), essays, ROWS_IN_A_REQUEST, CHARACTERS_IN_A_REQUEST):
-            inputs: dict[str, list[Any]] = {"essay": [essays[row] for row in rows]}
-            if self.writer_columns:
-                for name in writer_inputs(self.writer_columns):
-                    inputs[name] = writer[rows, WRITER_COLUMNS.index(name)].tolist()
-            reply = self._predict(WITH_WRITER if self.writer_columns else TEXT_ONLY, inputs)
-            if not isinstance(reply, dict) or {len(it) for it in reply.values()} != {len(rows)}:
-                raise WassaError(f"{self._shown} did not answer with one result for each essay.")
-            replies.append(reply)
-        return {name: np.concatenate([reply[name] for reply in replies]) for name in replies[0]}
+        inputs: dict[str, list[Any]] = {"essay": essays}
+        if self.writer_columns:
+            for name in writer_inputs(self.writer_columns):
+                inputs[name] = writer[:, WRITER_COLUMNS.index(name)].tolist()
+        reply = self._predict(WITH_WRITER if self.writer_columns else TEXT_ONLY, inputs)
+        if not isinstance(reply, dict) or {len(it) for it in reply.values()} != {len(essays)}:
+            raise WassaError(f"{self._shown} did not answer with one result for each essay.")
+        return {name: np.array(values) for name, values in reply.items()}
 
     @property
     def _shown(self) -> str:

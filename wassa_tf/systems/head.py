@@ -11,6 +11,8 @@ from wassa_tf.encoder.pooling import Pool
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.spec import HeadSpec
 
+UNFAMILIAR = "unfamiliar"  # an output that a head may add: which essays are unlike its own
+
 
 def writer_columns(writer: tf.Tensor, names: Sequence[str]) -> tf.Tensor:
     """The named columns of a [batch, WRITER_COLUMNS] matrix."""

@@ -19,6 +19,10 @@ def cut_note(reading: Reading, was_cut: tf.Tensor) -> tf.Tensor:
     return tf.where(was_cut, f"cut: only the {kept} {reading.max_tokens} tokens were read", "")
 
 
+def unfamiliar_note(flags: Sequence[tf.Tensor]) -> tf.Tensor:
+    return tf.where(tf.reduce_any(flags, axis=0), "unfamiliar: unlike the training essays", "")
+
+
 def writer_notes(read: Sequence[str], missing: tf.Tensor, unknown: tf.Tensor) -> list[tf.Tensor]:
     """`missing` and `unknown` are [batch, WRITER_COLUMNS]. Only the columns `read` count."""
     unread = tf.constant([name not in read for name in WRITER_COLUMNS])

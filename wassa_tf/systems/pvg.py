@@ -10,7 +10,7 @@ from keras import layers
 
 from wassa_tf.encoder.pooling import FrozenPool
 from wassa_tf.errors import InputError
-from wassa_tf.schema import AGE_BANDS, DEMOGRAPHICS, IRI, PERSONALITY
+from wassa_tf.schema import AGE_BANDS, DEMOGRAPHICS, IRI, PERSONALITY, WITHOUT_LEXICONS
 from wassa_tf.systems.head import Head, writer_columns
 from wassa_tf.systems.recipes import PvgRecipe
 from wassa_tf.systems.spec import HeadSpec
@@ -126,8 +126,16 @@ class PvgHead(Head):
         self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         (task,) = self.spec.tasks
-        outputs = self.network(self.network_inputs(features, text, writer), training=False)
-        return {task: outputs["emotion"] if task == "emotion" else outputs["score"][:, 0]}
+        inputs = self.network_inputs(features, text, writer)
+        if task == "emotion":
+            return {task: self.network(inputs, training=False)["emotion"]}
+        variants = {task: inputs}
+        if self.lexical:
+            means = {name: tf.zeros_like(inputs[name]) for name in self.lexical}
+            variants[task + WITHOUT_LEXICONS] = inputs | means
+        return {
+            name: self.network(it, training=False)["score"][:, 0] for name, it in variants.items()
+        }
 
     def stored_layers(self) -> Sequence[layers.Layer]:
         return self.network.layers

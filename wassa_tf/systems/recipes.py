@@ -54,10 +54,37 @@ class TuningRecipe:
         return (*DEMOGRAPHICS, "income") * self.reading.writer_sentences
 
 
-Recipe = PvgRecipe | TuningRecipe
-RECIPE_KINDS: dict[str, type[Recipe]] = {"pvg": PvgRecipe, "tuning": TuningRecipe}
+_CLOZE = " Overall, this story makes me feel very<mask>. My emotion is<mask>."
+
+
+@dataclass(frozen=True)
+class ClozeRecipe:
+    """Ours: ridge regression on frozen RoBERTa's mean state and its states at a cloze's blanks."""
+
+    reading: Reading = field(default=Reading(max_tokens=256, long_text="parts", cloze=_CLOZE))
+    pooling: Pooling = field(default=Pooling(means=((-1,),), masks=((-1,),)))
+    with_traits: bool = False
+    trait_weight: float = 0.1
+    penalty: float = 4.0
+    emotion_penalty: float = 1.5
+    class_balance: float = 0.5  # 1 would give each emotion the same total weight
+    most_essays_a_writer: int = 5  # a writer with more counts as this many
+
+    @property
+    def writer_columns(self) -> tuple[str, ...]:
+        return TRAITS * self.with_traits
+
+
+Recipe = PvgRecipe | TuningRecipe | ClozeRecipe
+RECIPE_KINDS: dict[str, type[Recipe]] = {
+    "pvg": PvgRecipe,
+    "tuning": TuningRecipe,
+    "cloze": ClozeRecipe,
+}
 
 SYSTEMS = {
+    "base": "every task from one pass through roberta-base, read at a cloze",
+    "large": "the same on roberta-large: more accurate, and over three times slower",
     "pvg": "Kulkarni et al. 2021: pvg-multitask for empathy, pvg-lexicons for distress",
     "pvg-text": "PVG's text branch alone",
     "pvg-inputs": "pvg-text, with the writer's demographics and traits",
@@ -73,6 +100,11 @@ SYSTEMS = {
 def recipe_for(system: str, task: str) -> Recipe:
     if system not in SYSTEMS:
         raise InputError(f"There is no system {system!r}. The systems are {', '.join(SYSTEMS)}.")
+    if system == "base":
+        return ClozeRecipe()
+    if system == "large":
+        top = ((-1, -2, -3, -4),)
+        return ClozeRecipe(replace(ClozeRecipe.reading, encoder=ROBERTA_LARGE), Pooling(top, top))
     if system.startswith("pvg"):
         return _pvg(system, task)
     if system.startswith("iucl"):

@@ -9,12 +9,13 @@ import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.live import Encoders, LiveEncoders
-from wassa_tf.schema import SCORE_SCALE, WRITER_COLUMNS, WRITER_RANGES
+from wassa_tf.schema import SCORE_SCALE, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems import notes
-from wassa_tf.systems.head import Head, writer_columns
+from wassa_tf.systems.cloze import ClozeHead
+from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
 from wassa_tf.systems.pvg import PvgHead
 from wassa_tf.systems.reader import reader_for
-from wassa_tf.systems.recipes import PvgRecipe
+from wassa_tf.systems.recipes import ClozeRecipe, PvgRecipe
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.systems.tuned import TunedHead
 from wassa_tf.text.screening import SCORED, Screen
@@ -27,6 +28,8 @@ def restore_head(spec: HeadSpec, arrays: Mapping[str, np.ndarray], precision: st
     head: Head
     if isinstance(spec.recipe, PvgRecipe):
         head = PvgHead.from_arrays(spec, arrays)
+    elif isinstance(spec.recipe, ClozeRecipe):
+        head = ClozeHead(spec)
     else:
         head = TunedHead(spec, precision)
     head.restore(arrays)
@@ -92,6 +95,8 @@ class Scorer(keras.layers.Layer):
             outputs |= results
 
         remarks = list(cut_notes.values())
+        if flags := [it[UNFAMILIAR] for it in raw.values() if UNFAMILIAR in it]:
+            remarks.append(notes.unfamiliar_note(flags))
         if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:
             to_any_head = tf.reduce_any(list(unusable.values()), axis=0)
             remarks += notes.writer_notes(columns, missing, to_any_head & ~missing)
@@ -119,6 +124,8 @@ def _finish(spec: HeadSpec, task: str, raw: Outputs) -> Outputs:
     (bottom, top), (low, high) = SCORE_SCALE, spec.scales[task]
     score, margin = tf.clip_by_value(raw[task], bottom, top), spec.margins[task]
     values = {task: score, f"{task}_low": score - margin, f"{task}_high": score + margin}
+    if task + WITHOUT_LEXICONS in raw:
+        values[task + WITHOUT_LEXICONS] = raw[task + WITHOUT_LEXICONS]
     return {
         name: tf.clip_by_value(low + (value - bottom) * ((high - low) / (top - bottom)), low, high)
         for name, value in values.items()

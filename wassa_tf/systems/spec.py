@@ -21,6 +21,7 @@ class HeadSpec:
     lexicons: dict[str, Any] = field(default_factory=dict)
     margins: dict[str, float] = field(default_factory=dict)  # half of each 90% interval
     temperature: float = 1.0
+    familiar_within: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         kind = next(name for name, kind in RECIPE_KINDS.items() if isinstance(self.recipe, kind))

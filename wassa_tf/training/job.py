@@ -16,7 +16,7 @@ from wassa_tf.evaluation.splits import hold_out_writers
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.reader import Read, reader_for
-from wassa_tf.systems.recipes import PvgRecipe, Recipe
+from wassa_tf.systems.recipes import ClozeRecipe, PvgRecipe, Recipe
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text.lexicons import Lexicon
 
@@ -44,6 +44,8 @@ class Job:
     seed: int
     encoders: CachedEncoders
     official_nrc: Lexicon | None = None
+    # The weights of a cloze head to adapt.
+    start: dict[str, np.ndarray] = field(default_factory=dict)
     # Fine-tuning's resume files, to be removed once the result is safe.
     leftovers: list[Path] = field(default_factory=list)
 
@@ -58,17 +60,19 @@ class Job:
             return corpus[task].map(indices).to_numpy(np.float32, na_value=np.nan)
         return np.interp(corpus[task], self.scales[task], SCORE_SCALE).astype(np.float32)
 
-    def usable(self, task: str, columns: tuple[str, ...] = ()) -> "Job":
-        """Only the rows with this label and these details, and always some that are held out."""
-        train, dev = (
-            rows[~np.isnan(self.targets(rows, task)) & rows[list(columns)].notna().all(axis=1)]
-            for rows in (self.train, self.dev)
-        )
-        if len(train) < FEWEST_ESSAYS:
+    def labelled(self, train: pd.DataFrame, task: str) -> np.ndarray:
+        rows = ~np.isnan(self.targets(train, task))
+        if rows.sum() < FEWEST_ESSAYS:
             raise InputError(
-                f"Only {len(train)} training essays can be scored and have a label for {task}. "
+                f"Only {rows.sum()} training essays can be scored and have a label for {task}. "
                 f"Training needs at least {FEWEST_ESSAYS}."
             )
+        return rows
+
+    def usable(self, task: str, columns: tuple[str, ...] = ()) -> "Job":
+        """Only the rows with this label and these details, and always some that are held out."""
+        train, dev = (rows.dropna(subset=list(columns)) for rows in (self.train, self.dev))
+        train, dev = train[self.labelled(train, task)], dev[~np.isnan(self.targets(dev, task))]
         if len(dev) < FEWEST_HELD_OUT:
             logger.info(
                 "The held-out essays lack what a %s head needs, so it sets aside its own.", task
@@ -88,7 +92,7 @@ class Job:
             )
         return replace(self, train=train, dev=dev)
 
-    def read(self, corpus: pd.DataFrame, recipe: PvgRecipe) -> Read:
+    def read(self, corpus: pd.DataFrame, recipe: PvgRecipe | ClozeRecipe) -> Read:
         reader = reader_for(recipe.reading)
         pool = FrozenPool.of(recipe.pooling, recipe.reading, reader.checkpoint)
         return reader.read(*graph_inputs(corpus), self.encoders, [pool])

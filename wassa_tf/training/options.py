@@ -21,6 +21,7 @@ _RECIPE_SETTINGS = (
     "train_layers",
     "select_features",
     "loss_weights",
+    "with_traits",
 )
 _POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
 _FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some text
@@ -43,6 +44,7 @@ class Options:
     alpha: float | None = None
     extra: str | Path | None = None
     nrc: str | Path | None = None
+    start_from: str | Path | None = None
 
     encoder: str | Path | None = None
     max_tokens: int | None = None
@@ -53,6 +55,7 @@ class Options:
     train_layers: int | None = None
     select_features: bool | None = None
     loss_weights: tuple[float, float, float] | None = None
+    with_traits: bool | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():  # recipes are hashed, and saved as JSON
@@ -79,6 +82,8 @@ class Options:
         if self.nrc is not None and not Path(self.nrc).is_dir():
             raise InputError(f"--nrc: there is no folder {self.nrc}.")
         check_precision(self.precision)
+        if self.start_from is not None and self.system == "pvg":  # the default, and not a choice
+            object.__setattr__(self, "system", "base")
         recipes = self.recipes().values()
         lexical = any(isinstance(recipe, PvgRecipe) and recipe.lexicons for recipe in recipes)
         if (self.nrc or self.select_features) and not lexical:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.joining import attach_llm_labels, correct_labels, read_extra
+from wassa_tf.models.catalogue import find_model
+from wassa_tf.models.folder import Model
 from wassa_tf.schema import DEMOGRAPHICS, SCORE_SCALE, SCORE_TASKS, TRAITS
-from wassa_tf.systems.recipes import PvgRecipe, Recipe
+from wassa_tf.systems.recipes import ClozeRecipe, PvgRecipe, Recipe
 from wassa_tf.tables.companions import Source
 from wassa_tf.tables.corpus import TrainingData, load_training_data
 from wassa_tf.training.options import Options
@@ -26,6 +29,19 @@ class Plan:
     extra: pd.DataFrame  # model-labelled essays, which are only ever trained on
     recipes: dict[str, Recipe]
     name: str
+    start: Model | None  # the model to adapt
+
+    @property
+    def picks_an_epoch(self) -> bool:
+        return not all(isinstance(recipe, ClozeRecipe) for recipe in self.recipes.values())
+
+    def start_weights(self) -> dict[str, np.ndarray]:
+        if self.start is None:
+            return {}
+        weights = self.start.arrays(str(len(self.start.heads) - 1))  # the text-only head's
+        if self.start.heads[-1].emotions != self.data.emotions:
+            weights.pop("emotion/kernel", None)
+        return weights
 
     def for_fitting(
         self, train: pd.DataFrame, held_out: pd.DataFrame
@@ -56,7 +72,11 @@ def make_plan(
     dev: Source | None = None,
     gold: Source | None = None,
 ) -> Plan:
-    recipes = options.recipes()
+    recipes, start = options.recipes(), None
+    if options.start_from is not None:
+        start = find_model(options.start_from)
+        recipes = dict.fromkeys(recipes, _adapting(start, options))
+        options = replace(options, system=start.config["system"])
     details = list(dict.fromkeys(name for it in recipes.values() for name in it.writer_columns))
     loaded = load_training_data(
         [data] if isinstance(data, Source) else list(data or ()),
@@ -72,13 +92,23 @@ def make_plan(
     loaded, extra = _with_llm_labels(loaded, options, details)
     recipes, absent = _without_absent_branches(recipes, loaded.train, options.system)
     name = options.system + "".join(f"-no-{branch}" for branch in absent)
+    name += "-with-traits" * bool(options.with_traits) + "-adapted" * (start is not None)
     if absent:
         logger.info(
             "Most of the data has no %s, so those branches are left out: this is %s.",
             ", no ".join(absent),
             name,
         )
-    return Plan(options, loaded, extra, {t: _pinned(r) for t, r in recipes.items()}, name)
+    return Plan(options, loaded, extra, {t: _pinned(r) for t, r in recipes.items()}, name, start)
+
+
+def _adapting(start: Model, options: Options) -> Recipe:
+    recipe = start.heads[-1].recipe
+    changed = options.encoder or options.max_tokens or options.long_text
+    if changed or options.system not in ("base", "large") or not isinstance(recipe, ClozeRecipe):
+        raise InputError("--start-from takes a base or large model, and keeps how it reads text.")
+    start.check_weights()
+    return replace(recipe, with_traits=bool(options.with_traits))
 
 
 def _with_llm_labels(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import filelock
@@ -34,15 +35,16 @@ class LastEpoch:
             return None
         with safetensors.safe_open(self.path, "numpy") as file:
             for index, variable in enumerate(self.variables[: len(file.keys())]):
-                variable.assign(file.get_tensor(str(index)).reshape(variable.shape))
+                variable.assign(file.get_tensor(str(index)))
             return json.loads(file.metadata()["history"])
 
 
 @contextmanager
 def resumable(run: str, variables: Sequence[keras.Variable]) -> Iterator[LastEpoch]:
     """`run` is a hash of all that decides the result."""
-    folder = cache_dir("tuning") / run
-    lock = filelock.FileLock(folder.with_suffix(".lock"))
+    # Another release may lay the variables out differently.
+    folder = cache_dir("tuning") / f"{run}-{version('wassa_tf')}"
+    lock = filelock.FileLock(f"{folder}.lock")
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:

@@ -1,0 +1,61 @@
+"""What scoring needs of a model, whether it is in this process or on a server."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.tables.reading import Table
+from wassa_tf.tables.writers import check_writer_columns, has_columns
+
+Outputs = Mapping[str, np.ndarray]
+
+
+class Engine(Protocol):
+    @property
+    def tasks(self) -> tuple[str, ...]: ...
+
+    @property
+    def writer_sets(self) -> Sequence[Sequence[str]]:
+        """The writers' details that each head reads."""
+
+    @property
+    def most_at_once(self) -> tuple[int, int]:
+        """The rows and the characters that one `run` should get."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the scores would."""
+
+    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
+        """The graph's outputs. `writer` is [essays, WRITER_COLUMNS], with NaN for unknown."""
+
+
+def all_of(writer_sets: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(name for name in WRITER_COLUMNS if any(name in it for it in writer_sets))
+
+
+def check_details(table: Table | pd.DataFrame, engine: Engine) -> None:
+    """A head uses details only where it has its whole set, so only such sets are checked."""
+    whole = [names for names in engine.writer_sets if has_columns(table.columns, names)]
+    check_writer_columns(table, all_of(whole))
+
+
+def run_in_batches(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Outputs:
+    runs = [
+        engine.run(list(essays[it]), writer[it]) for it in _batches(essays, *engine.most_at_once)
+    ]
+    return {name: np.concatenate([outputs[name] for outputs in runs]) for name in runs[0]}
+
+
+def _batches(essays: Sequence[str], most_rows: int, most_characters: int) -> Iterator[slice]:
+    """Always at least one batch. An essay longer than `most_characters` has one to itself."""
+    first = characters = 0
+    for row, essay in enumerate(essays):
+        characters += len(essay)
+        if row > first and (row - first == most_rows or characters > most_characters):
+            yield slice(first, row)
+            first, characters = row, len(essay)
+    yield slice(first, None)

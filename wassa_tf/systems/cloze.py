@@ -1,0 +1,51 @@
+"""`base` and `large`: one linear layer on frozen RoBERTa, read at the blanks of an added sentence.
+
+RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
+at the writer's feelings. One pass gives every task.
+"""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from wassa_tf.encoder.pooling import FrozenPool
+from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
+from wassa_tf.systems.recipes import ClozeRecipe
+from wassa_tf.systems.spec import HeadSpec
+
+
+class ClozeHead(Head):
+    def __init__(self, spec: HeadSpec) -> None:
+        super().__init__(spec)
+        assert isinstance(spec.recipe, ClozeRecipe)
+        self.pool = FrozenPool.of(spec.recipe.pooling, spec.recipe.reading, self.checkpoint)
+        inputs = self.pool.size + len(spec.recipe.writer_columns)
+        self.linear = [
+            _dense(task, inputs, len(spec.emotions) if task == "emotion" else 1)
+            for task in spec.tasks
+        ]
+        # Maps the training essays' mean states to a unit ball, so length there is unfamiliarity.
+        self.whitening = _dense("whitening", self.checkpoint.width, self.checkpoint.width)
+        self.whitening.trainable = False
+
+    def outputs(
+        self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        distance = tf.norm(self.whitening(features[:, : self.checkpoint.width]), axis=1)
+        if columns := self.spec.recipe.writer_columns:
+            features = tf.concat([features, writer_columns(writer, columns)], axis=1)
+        outputs = {UNFAMILIAR: distance > self.spec.familiar_within}
+        for layer in self.linear:
+            values = layer(features)
+            outputs[layer.name] = values if layer.name == "emotion" else values[:, 0]
+        return outputs
+
+    def stored_layers(self) -> Sequence[keras.layers.Layer]:
+        return [*self.linear, self.whitening]
+
+
+def _dense(name: str, inputs: int, units: int) -> keras.layers.Dense:
+    layer = keras.layers.Dense(units, kernel_initializer="zeros", name=name)
+    layer.build((None, inputs))
+    return layer
