@@ -138,7 +138,7 @@ class Predictor:
         return np.concatenate([model.arrays("essays")[kind] for model in self._distinct])
 
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
-        return {name: value.numpy() for name, value in self._graph(essays, writer).items()}
+        return {name: value.numpy() for name, value in self.graph(essays, writer).items()}
 
     @functools.cached_property
     def scorer(self) -> "Scorer":
@@ -156,7 +156,7 @@ class Predictor:
         return Scorer(routes, self.precision)
 
     @functools.cached_property
-    def _graph(self) -> Callable[[list[str], np.ndarray], dict[str, Any]]:
+    def graph(self) -> Callable[[Any, Any], dict[str, Any]]:
         return self.scorer.traced()
 
     def _start(self) -> None:

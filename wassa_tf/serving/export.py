@@ -45,7 +45,7 @@ def export_model(predictor: Predictor, out: Path) -> Path:
 
 
 def _archive(predictor: Predictor) -> keras.export.ExportArchive:
-    score = predictor.scorer.traced()
+    score = predictor.graph
     about = {
         "name": " + ".join(folder.name for folder in predictor.folders),
         "tasks": predictor.tasks,
