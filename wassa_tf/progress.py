@@ -2,11 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+Listener = Callable[[str, int, int], None]
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: None)
+
+
+@contextmanager
+def reporting_to(listener: Listener) -> Iterator[None]:
+    """Give `listener` the description, steps done and total of each bar that this thread moves."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 @contextmanager
@@ -25,4 +39,11 @@ def progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
     ) as bar:
         task = bar.add_task(description, total=total, completed=done)
-        yield lambda steps: bar.advance(task, steps)
+        listener = _listener.get()
+
+        def advance(steps: int) -> None:
+            bar.advance(task, steps)
+            listener(description, int(bar.tasks[0].completed), total)
+
+        advance(0)
+        yield advance

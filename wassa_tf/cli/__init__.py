@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 
 import typer
 
-from wassa_tf.cli import evaluate, export, label, models, predict, train
+from wassa_tf.cli import app, evaluate, export, label, models, predict, train
 from wassa_tf.errors import WassaError
 from wassa_tf.progress import console
 
-app = typer.Typer(
+commands = typer.Typer(
     help="Measure empathy, distress and emotion in what people write.",
     no_args_is_help=True,
     add_completion=False,
@@ -26,13 +26,14 @@ for command in (
     label.label,
     label.agreement,
     models.models,
+    app.app,
 ):
-    app.command()(command)
+    commands.command()(command)
 
 _LIST_OPTIONS = ("--data", "--llm-labels", "--seeds")
 
 
-@app.callback()
+@commands.callback()
 def _show_notices() -> None:
     logger = logging.getLogger("wassa_tf")
     logger.handlers = [_ConsoleHandler()]
@@ -58,7 +59,7 @@ def _one_value_each(arguments: Sequence[str]) -> Iterator[str]:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(
+        commands(
             args=list(_one_value_each(sys.argv[1:] if arguments is None else arguments)),
             prog_name="wassa",
         )

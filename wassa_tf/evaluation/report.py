@@ -31,7 +31,8 @@ class _Example:
     true: float | None = None
 
 
-def _write(out: str | Path, template: str, **values: Any) -> None:
+def templates() -> jinja2.Environment:
+    """The reports' frame, style and parts. Whatever is put into them is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("wassa_tf.evaluation"),
         autoescape=True,
@@ -40,7 +41,11 @@ def _write(out: str | Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": layout.number, "span": layout.span, "count": "{:,}".format}
-    page = environment.get_template(template).render(**values)
+    return environment
+
+
+def _write(out: str | Path, template: str, **values: Any) -> None:
+    page = templates().get_template(template).render(**values)
     with atomic_file(Path(out)) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 
