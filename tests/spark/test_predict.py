@@ -1,0 +1,199 @@
+"""wassa_tf.spark.predict on a real cluster, whose executors see no model or encoder folder."""
+
+import os
+import shutil
+import signal
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import wassa_tf.spark
+from tests.toy import EXAMPLES, write_toy_encoder
+from wassa_tf.errors import InputError
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.files import score_file
+from wassa_tf.tables.reading import open_table
+
+pyspark = pytest.importorskip("pyspark", reason="install the spark extra")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(shutil.which("java") is None, reason="Spark needs Java 17 or later"),
+]
+
+ODD = [None, "", "...", "这很难过", "😢 I felt <mask>", "So sad. " * 400, "x" * 200_000]
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    from tests.spark.cluster import local_cluster
+
+    quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    settings = {
+        "spark.driver.extraJavaOptions": quick_start,
+        "spark.executor.extraJavaOptions": quick_start,
+        "spark.executorEnv.TF_NUM_INTRAOP_THREADS": "8",  # more than a task is given
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "16",
+    }
+    with local_cluster(tmp_path_factory.mktemp("spark"), settings) as session:
+        yield session
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    """Its encoder has the name of toy_pvg's but other weights, and is links, as the hub's are."""
+    home = tmp_path_factory.mktemp("base") / "home"
+    blobs = write_toy_encoder(home / "blobs", seed=1)
+    (home / "toy").mkdir()
+    for blob in blobs.iterdir():
+        (home / "toy" / blob.name).symlink_to(f"../blobs/{blob.name}")
+    settings = {"system": "base", "encoder": home / "toy", "precision": "float32"}
+    return wassa_tf.train(EXAMPLES / "train.csv", out=home / "model", **settings).folders[0]
+
+
+@pytest.fixture
+def originals_hidden(base, toy_pvg, toy_encoder):
+    @contextmanager
+    def hidden():
+        folders = [base.parent, toy_pvg.folders[0], toy_encoder]
+        moved = [folder.rename(folder.with_suffix(".hidden")) for folder in folders]
+        try:
+            yield
+        finally:
+            for place, folder in zip(moved, folders, strict=True):
+                place.rename(folder)
+
+    return hidden
+
+
+@pytest.fixture
+def essays():
+    """Some rows lack a writer's detail, and one detail is in words, under another name."""
+    rows = pd.read_csv(EXAMPLES / "train.csv")[["essay", *WRITER_COLUMNS]]
+    rows.loc[: len(ODD) - 1, "essay"] = ODD
+    rows["age"] = rows["age"].astype("Int64").mask(rows.index % 7 == 0)
+    rows["Sex"] = rows.pop("gender").map({1: "male", 2: "female"})
+    return rows.assign(id=rows.index, pred_distress=0.5)
+
+
+def read(spark, rows):
+    rows.to_parquet("essays.parquet")
+    return spark.read.parquet(str(Path("essays.parquet").resolve()))
+
+
+def assert_matches_predict_py(found, model):
+    score_file(open_table("essays.parquet"), lambda: wassa_tf.load(model, "float32"), "out.parquet")
+    expected = pd.read_parquet("out.parquet")
+    assert list(found.columns) == list(expected.columns)
+    names = [name for name in expected if "pred_" in name]
+    found = found.sort_values("id", ignore_index=True)
+    assert found["id"].tolist() == expected["id"].tolist()
+    pd.testing.assert_frame_equal(found[names], expected[names], atol=1e-4, rtol=0)
+
+
+def test_two_models_in_one_session_each_match_predict_py(
+    spark, base, toy_pvg, essays, originals_hidden
+):
+    frame = read(spark, essays).repartition(4)
+    for model in (base, toy_pvg.folders[0], base):
+        scored = wassa_tf.spark.predict(frame, model, precision="float32")
+        with originals_hidden():
+            table = scored.toArrow()
+        assert_matches_predict_py(table.to_pandas(), model)
+        assert table["pred_distress"].null_count == 5  # null, and not NaN
+    assert len(spark.sparkContext.listArchives) == 2
+
+
+def test_input_columns_are_untouched(spark, base, originals_hidden):
+    frame = spark.sql(
+        """SELECT * FROM VALUES
+        (9007199254740993, timestamp'2021-03-28 01:30:00.000001Z', map('a', array(1, null)),
+         named_struct('x', 1.10), double('nan'), 'I feel so sad for them.'),
+        (null, null, null, null, null, concat('I feel so sad ', string(x'ff'), ' for them.'))"""
+    ).toDF("a.b", "`when`", "same", "same", "SAME", "How do you feel?")
+    scored = wassa_tf.spark.predict(frame, base, precision="float32")
+    with originals_hidden():
+        rows = scored.collect()
+    assert scored.schema.fields[:6] == frame.schema.fields
+    assert repr([row[:6] for row in rows]) == repr([row[:] for row in frame.collect()])
+    assert all(1 <= row.pred_empathy <= 7 for row in rows)
+
+
+def test_an_empty_frame_gets_the_columns(spark, base):
+    scored = wassa_tf.spark.predict(spark.sql("SELECT 'a' AS essay WHERE false"), base)
+    assert scored.collect() == []
+    assert scored.columns == list(wassa_tf.load(base).predict([]).columns)
+
+
+def test_a_filter_on_a_score_does_not_run_the_model_twice(spark, base, essays, capsys):
+    scored = wassa_tf.spark.predict(read(spark, essays), base, "essay")
+    scored.where("pred_empathy > 4").explain()
+    assert capsys.readouterr().out.count("ArrowEvalPython") == 1
+
+
+def test_a_worker_loads_once_and_keeps_to_its_core(spark, base, essays, originals_hidden):
+    def describe_worker(batches):
+        from wassa_tf.spark.worker import loaded
+
+        cache, threads = loaded.cache_info(), os.environ["TF_NUM_INTRAOP_THREADS"]
+        for _ in batches:
+            yield pa.record_batch({"hits": [cache.hits], "threads": [threads]})
+
+    scored = wassa_tf.spark.predict(read(spark, essays).repartition(12), base, "essay", "float32")
+    with originals_hidden():
+        scored.collect()
+    tasks = spark.range(24, numPartitions=24)
+    workers = tasks.mapInArrow(describe_worker, "hits long, threads string").collect()
+    assert {worker.threads for worker in workers if worker.hits} == {"1"}
+
+
+def test_bad_input_is_refused_on_the_driver(spark, base, toy_pvg, essays):
+    frame = read(spark, essays.assign(iri_fantasy=essays["iri_fantasy"].mask(essays.id == 149, 28)))
+    for arguments, message in [
+        ((essays, base), "takes a Spark DataFrame"),
+        ((spark.range(3), base), "none of them holds text"),
+        ((frame, base, "answer"), "no column 'answer'"),
+        ((frame, "absent"), "There is no model absent"),
+        ((frame, base, None, "float8"), "The precision is"),
+        ((frame, toy_pvg.folders[0]), "row 150, column 'iri_fantasy'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            wassa_tf.spark.predict(*arguments)
+
+
+def test_without_pyspark_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark", None)
+    with pytest.raises(InputError, match=r"wassa_tf\[spark\]"):
+        wassa_tf.spark.predict(None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the executor through /proc")
+def test_every_row_is_written_once_after_an_executor_is_killed(
+    spark, base, essays, originals_hidden, tmp_path
+):
+    killed = tmp_path / "killed"
+
+    def kill_own_executor_once(batches):
+        task = pyspark.TaskContext.get()
+        for number, batch in enumerate(batches):
+            if (task.partitionId(), number) == (2, 1) and not killed.exists():
+                # This worker's parent is Spark's Python daemon, whose parent is the executor.
+                daemon = Path(f"/proc/{os.getppid()}/stat").read_text()
+                executor = int(daemon.rpartition(")")[2].split()[1])
+                assert b"ExecutorBackend" in Path(f"/proc/{executor}/cmdline").read_bytes()
+                killed.write_text(str(executor))
+                os.kill(executor, signal.SIGKILL)
+            yield batch.append_column("attempt", pa.array([task.attemptNumber()] * len(batch)))
+
+    scored = wassa_tf.spark.predict(read(spark, essays).repartition(4), base, "essay", "float32")
+    schema = pyspark.sql.types.StructType([*scored.schema]).add("attempt", "long")
+    with originals_hidden():
+        scored.mapInArrow(kill_own_executor_once, schema).write.parquet(str(tmp_path / "scored"))
+
+    found = pd.read_parquet(tmp_path / "scored")
+    assert not Path("/proc", killed.read_text()).exists()
+    assert found.pop("attempt").max() > 0
+    assert_matches_predict_py(found, base)

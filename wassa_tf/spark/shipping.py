@@ -1,0 +1,99 @@
+"""Getting models and their encoders from the driver to the executors, in one Spark archive."""
+
+import hashlib
+import os
+import threading
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyspark import SparkContext, SparkFiles
+
+from wassa_tf.encoder.checkpoint import FILES, Checkpoint, find_checkpoint
+from wassa_tf.errors import InputError
+from wassa_tf.models.folder import WEIGHTS, Model, read_model
+from wassa_tf.scoring.predictor import Predictor
+
+_MODEL_FILES = ("config.json", "metrics.json", WEIGHTS)
+_ENCODERS = "encoders"
+_shipping = threading.Lock()  # jobs may be submitted from several threads
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """For each task, its model's folder in the archive."""
+
+    folders: tuple[tuple[str, str], ...]
+
+    @property
+    def archive(self) -> str:
+        # Spark knows an archive by its name alone, for good, so the name follows the content.
+        return f"wassa-{_digest(self.folders)}.zip"
+
+
+def ship(predictor: Predictor, context: SparkContext) -> Shipment:
+    """On the driver. An executor fetches the archive before its first task, however late."""
+    shipment = Shipment(tuple((task, _folder_for(m)) for task, m in predictor.models.items()))
+    # The driver serves the file for as long as the context lives, and then Spark clears this root.
+    path = Path(SparkFiles.getRootDirectory(), "wassa-outbox", shipment.archive)
+    with _shipping:
+        if not any(added.endswith(shipment.archive) for added in context.listArchives):
+            _pack(predictor, path)
+            context.addArchive(path.as_uri())
+    return shipment
+
+
+@contextmanager
+def unpacked(shipment: Shipment) -> Iterator[dict[str, Model]]:
+    """On an executor: each task's model. Within the block, the shipped encoders are found."""
+    root = Path(SparkFiles.get(shipment.archive))
+    models = {folder: read_model(root / folder) for _, folder in shipment.folders}
+    before = os.environ.get("WASSA_ENCODERS")
+    os.environ["WASSA_ENCODERS"] = str(root / _ENCODERS)
+    try:
+        yield {task: models[folder] for task, folder in shipment.folders}
+    finally:
+        # The worker goes on to run other code, whose encoder may have the same name.
+        del os.environ["WASSA_ENCODERS"]
+        if before is not None:
+            os.environ["WASSA_ENCODERS"] = before
+
+
+def _pack(predictor: Predictor, path: Path) -> None:
+    files = {
+        f"{_folder_for(model)}/{name}": model.folder / name
+        for model in predictor.models.values()
+        for name in _MODEL_FILES
+    }
+    for folder, checkpoint in _encoders_of(predictor).items():
+        files |= {f"{_ENCODERS}/{folder}/{name}": checkpoint.folder / name for name in FILES}
+    path.parent.mkdir(exist_ok=True)
+    # Unlike tar, zip follows the hub cache's links. Weights hardly compress, so they are stored.
+    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
+        for name, source in files.items():
+            archive.write(source, name)
+
+
+def _encoders_of(predictor: Predictor) -> dict[str, Checkpoint]:
+    """Each encoder, under the name that it must have in WASSA_ENCODERS."""
+    encoders: dict[str, Checkpoint] = {}
+    for reading in (head.recipe.reading for head in predictor.heads):
+        checkpoint = find_checkpoint(reading.encoder, reading.revision)
+        namesake = encoders.setdefault(Path(reading.encoder).name, checkpoint)
+        if namesake.revision != checkpoint.revision:
+            raise InputError(
+                f"These models use two encoders of one name, in {namesake.folder} and "
+                f"{checkpoint.folder}. Score with one model at a time, by naming it in model=."
+            )
+    return encoders
+
+
+def _folder_for(model: Model) -> str:
+    # The heads' hash covers their encoders' revisions.
+    return _digest((model.config["weights_sha256"], model.config["heads_sha256"]))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
