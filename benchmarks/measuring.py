@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from wassa_tf.tables.corpus import read_corpus
 
 ROOT = Path(__file__).parent.parent
 PEER_PYTHON = os.environ.get("PEER_PYTHON", ROOT / ".venv-peers/bin/python")
+WORDS = {"tweets": (8, 30), "essays": (50, 120), "documents": (600, 1200)}
 
 
 class Cost(NamedTuple):
@@ -28,6 +30,17 @@ def unseen_file(corpora: str) -> Path:
 
 def unseen_essays(corpora: str) -> list[str]:
     return read_corpus(unseen_file(corpora))["essay"].tolist()
+
+
+def distinct_texts(corpora: str, kind: str, count: int, seed: int = 0) -> list[str]:
+    """Runs of words from the unseen essays, as long as tweets, essays or documents are."""
+    words, draw = " ".join(unseen_essays(corpora)).split(), random.Random(seed)
+    texts: dict[str, None] = {}
+    while len(texts) < count:
+        length = draw.randint(*WORDS[kind])
+        first = draw.randrange(len(words) - length)
+        texts[" ".join(words[first : first + length])] = None
+    return list(texts)
 
 
 def cost_of(*arguments: object, **environment: str) -> Cost:
@@ -48,13 +61,13 @@ def seconds(function, *arguments, **keywords) -> float:
 
 
 class Peer:
-    """pytorch_peer.py, kept running so that its turns can alternate with ours.
+    """peer.py, kept running so that its turns can alternate with ours.
 
     A shared machine's speed drifts, so only ratios between neighbouring turns mean much.
     """
 
     def __init__(self) -> None:
-        command = [PEER_PYTHON, Path(__file__).with_name("pytorch_peer.py")]
+        command = [PEER_PYTHON, Path(__file__).with_name("peer.py")]
         self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def seconds(self, job: str, **arguments: object) -> float:

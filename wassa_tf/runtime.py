@@ -1,34 +1,76 @@
-"""Starting TensorFlow quietly, and choosing a precision for this machine."""
+"""Starting TensorFlow quietly and quickly, and choosing a precision for this machine."""
 
+import atexit
 import functools
+import gc
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from wassa_tf.errors import InputError
 
 PRECISIONS = ("float32", "bfloat16")
 
+_hidden_from_keras: list[str] = []
+
+
+def start_lean() -> None:
+    """For a process that only predicts. A user's own program may want what this gives up."""
+    # Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
+    _hidden_from_keras[:] = ("matplotlib", "scipy.signal", "sklearn")
+    atexit.register(gc.freeze)  # or Python would search all of TensorFlow for garbage on exit
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Importing and tracing make many objects that last, which the collector keeps revisiting."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
 
 @functools.cache
 def start_tensorflow() -> None:
-    """Import TensorFlow without its start-up chatter, which no log level silences."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    with _chatter_dropped(), _unimportable(_hidden_from_keras), collection_paused():
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()
+        # Or a recent GPU would multiply float32 with 10 bits of mantissa.
+        tf.config.experimental.enable_tensor_float_32_execution(False)
+
+
+@contextmanager
+def _chatter_dropped() -> Iterator[None]:
+    """No log level silences what TensorFlow prints as it loads."""
     sys.stderr.flush()
     terminal = os.dup(2)
     with tempfile.TemporaryFile() as chatter:
         os.dup2(chatter.fileno(), 2)
         try:
-            import tensorflow as tf
-
-            tf.config.list_physical_devices()
-            # Or a recent GPU would multiply float32 with 10 bits of mantissa.
-            tf.config.experimental.enable_tensor_float_32_execution(False)
+            yield
         finally:
             os.dup2(terminal, 2)
             os.close(terminal)
+
+
+@contextmanager
+def _unimportable(modules: list[str]) -> Iterator[None]:
+    hidden = [name for name in modules if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def check_precision(requested: str | None) -> None:

@@ -127,3 +127,14 @@ def test_a_layer_read_at_a_few_tokens_gives_their_states_and_gradients(toy_encod
     every = read(lambda states: tf.gather(states.after(DEPTH), rows))
     for short_cut, plain in zip(few, every, strict=True):
         np.testing.assert_allclose(short_cut, plain, atol=1e-4)
+
+
+def test_rows_that_go_on_alone_see_the_others_as_they_were(toy_encoder):
+    inputs = RobertaPreprocessor(toy_encoder)(tf.constant(TEXTS))
+    encoder, packing = RobertaEncoder(toy_encoder), Packing(inputs["input_mask"])
+    rows = tf.reshape(tf.gather(packing.rows, [0, 3], axis=1), [-1])
+    states = States(encoder, packing.pack(inputs["input_word_ids"]), packing)
+    expected = states.after(0).numpy()
+    for block in encoder.blocks:
+        expected[rows] = block(expected, packing=packing).numpy()[rows]
+    np.testing.assert_allclose(states.onward(0, DEPTH, rows)[DEPTH], expected[rows], atol=1e-4)

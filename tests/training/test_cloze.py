@@ -57,7 +57,7 @@ def test_adapting_starts_from_the_model_and_says_whether_it_helped(toy_base):
 
 
 def test_only_a_cloze_model_can_be_adapted(toy_pvg):
-    with pytest.raises(InputError, match="base or large"):
+    with pytest.raises(InputError, match="base, large or fast"):
         wassa_tf.train(TRAIN, "distress", start_from=toy_pvg.folders[0])
 
 

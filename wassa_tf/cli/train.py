@@ -34,10 +34,10 @@ def _shared_options(
     ] = None,
     extra: Annotated[Path | None, _LLM(help="Essays to add, with the LLM's labels.")] = None,
     with_traits: Annotated[
-        bool | None, _RECIPE("--with-traits", help="base, large: also read the nine traits.")
+        bool | None, _RECIPE("--with-traits", help="base, large, fast: also read the traits.")
     ] = None,
     start_from: Annotated[
-        str | None, _RECIPE(metavar="MODEL", help="Adapt a base or large model to your data.")
+        str | None, _RECIPE(metavar="MODEL", help="Adapt a base, large or fast model.")
     ] = None,
     encoder: Annotated[str | None, _RECIPE(help="A RoBERTa's folder or hub name.")] = None,
     max_tokens: Annotated[int | None, _RECIPE(help="The encoder's window.")] = None,

@@ -18,7 +18,9 @@ logger = logging.getLogger(__name__)
 
 ROBERTA_BASE = "FacebookAI/roberta-base"
 ROBERTA_LARGE = "FacebookAI/roberta-large"
+DISTILROBERTA = "distilbert/distilroberta-base"
 REVISIONS = {
+    DISTILROBERTA: "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
     ROBERTA_BASE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     ROBERTA_LARGE: "722cf37b1afa9454edce342e7895e588b6ff1d59",
 }

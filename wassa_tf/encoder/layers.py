@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder import training_ops
@@ -37,10 +38,10 @@ class Pretrained(keras.layers.Layer):
     def load(self, *names: str, autocast: bool = True) -> keras.Variable:
         """One weight from the named tensors, joined along their output axis."""
         parts = [self.checkpoint.tensor(f"{self.prefix}.{name}") for name in names]
-        value = tf.concat([tf.cast(part, self.variable_dtype) for part in parts], axis=0)
+        # One pass in NumPy. TensorFlow would copy each tensor three times on the way.
+        value = np.concatenate(parts, dtype=self.variable_dtype, casting="unsafe")
         name = names[0].replace(".", "_")
-        shape = tuple(value.shape)
-        return self.add_weight(shape, lambda *_, **__: value, name=name, autocast=autocast)
+        return self.add_weight(value.shape, lambda *_, **__: value, name=name, autocast=autocast)
 
     def load_dense(self, *names: str) -> Dense:
         kinds = ("weight", "bias")

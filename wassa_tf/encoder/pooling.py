@@ -56,12 +56,10 @@ class FrozenPool:
         means = {n: states.packing.mean(states.after(n)) for n in set().union(*self.means)}
         features = [tf.add_n([means[n] for n in group]) / len(group) for group in self.means]
         if self.masks:
-            rows = tf.where(states.ids == self.mask_id)[:, 0]
+            rows, whole = tf.where(states.ids == self.mask_id)[:, 0], max(means)
+            found = states.onward(whole, self.depth, rows)
+            found |= {n: states.after(n, rows) for n in set().union(*self.masks) if n <= whole}
             shape = [-1, self.mask_count * self.width]
-            # From the top down, so that only the top layer is cut down to these rows.
-            at_masks = {
-                n: tf.reshape(tf.cast(states.after(n, only=rows), tf.float32), shape)
-                for n in sorted(set().union(*self.masks), reverse=True)
-            }
+            at_masks = {n: tf.reshape(tf.cast(it, tf.float32), shape) for n, it in found.items()}
             features += [tf.add_n([at_masks[n] for n in g]) / len(g) for g in self.masks]
         return tf.concat(features, axis=1)

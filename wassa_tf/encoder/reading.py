@@ -24,7 +24,8 @@ class Reading:
 class Pooling:
     """From a frozen encoder's states to features. Each group of layers is averaged.
 
-    Layer 0 is the embeddings, and -1 the last layer.
+    Layer 0 is the embeddings, and -1 the last layer. Above the highest of `means`, only the masks
+    go on through the layers.
     """
 
     means: tuple[tuple[int, ...], ...] = ((-1,),)  # read as the mean over the tokens

@@ -132,3 +132,15 @@ class States:
         if only is None:
             self._known[layer] = states
         return states
+
+    def onward(self, first: int, last: int, only: tf.Tensor) -> dict[int, tf.Tensor]:
+        """The rows `only` after each layer above `first`, while the other rows stay as they were.
+
+        That is exact for one layer. Beyond it, it keeps much of what the layers add, nearly free.
+        """
+        assert self.encoder is not None
+        states, moved = self.after(first), {}
+        for layer, block in enumerate(self.encoder.blocks[first:last], start=first + 1):
+            moved[layer] = block(states, only=only, packing=self.packing, training=self.training)
+            states = tf.tensor_scatter_nd_update(states, only[:, None], moved[layer])
+        return moved

@@ -13,7 +13,7 @@ from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
-from wassa_tf.runtime import check_precision, choose_precision, start_tensorflow
+from wassa_tf.runtime import check_precision, choose_precision, collection_paused, start_tensorflow
 from wassa_tf.scoring.engine import Outputs, all_of, check_details
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import with_scores
@@ -157,7 +157,10 @@ class Predictor:
 
     @functools.cached_property
     def graph(self) -> Callable[[Any, Any], dict[str, Any]]:
-        return self.scorer.traced()
+        with collection_paused():
+            graph = self.scorer.traced()
+            graph.get_concrete_function()
+        return graph
 
     def _start(self) -> None:
         for spec in self.heads:  # a missing encoder is found out before the slow import

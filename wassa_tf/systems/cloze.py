@@ -1,4 +1,4 @@
-"""`base` and `large`: one linear layer on frozen RoBERTa, read at the blanks of an added sentence.
+"""`base`, `large` and `fast`: a linear layer on frozen RoBERTa, read at an added sentence's blanks.
 
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
 at the writer's feelings. One pass gives every task.

@@ -5,7 +5,7 @@ Model folders store these fields by name, so a new field needs a default that ke
 
 from dataclasses import dataclass, field, replace
 
-from wassa_tf.encoder.checkpoint import ROBERTA_LARGE
+from wassa_tf.encoder.checkpoint import DISTILROBERTA, ROBERTA_LARGE
 from wassa_tf.encoder.reading import Pooling, Reading
 from wassa_tf.errors import InputError
 from wassa_tf.schema import DEMOGRAPHICS, TRAITS
@@ -85,6 +85,7 @@ RECIPE_KINDS: dict[str, type[Recipe]] = {
 SYSTEMS = {
     "base": "every task from one pass through roberta-base, read at a cloze",
     "large": "the same on roberta-large: more accurate, and over three times slower",
+    "fast": "the same on distilroberta, where only the blanks pass the top three of six layers",
     "pvg": "Kulkarni et al. 2021: pvg-multitask for empathy, pvg-lexicons for distress",
     "pvg-text": "PVG's text branch alone",
     "pvg-inputs": "pvg-text, with the writer's demographics and traits",
@@ -105,6 +106,9 @@ def recipe_for(system: str, task: str) -> Recipe:
     if system == "large":
         top = ((-1, -2, -3, -4),)
         return ClozeRecipe(replace(ClozeRecipe.reading, encoder=ROBERTA_LARGE), Pooling(top, top))
+    if system == "fast":
+        reading = replace(ClozeRecipe.reading, encoder=DISTILROBERTA)
+        return ClozeRecipe(reading, Pooling(means=((-4,),), masks=((-1,),)))
     if system.startswith("pvg"):
         return _pvg(system, task)
     if system.startswith("iucl"):

@@ -105,8 +105,10 @@ def make_plan(
 def _adapting(start: Model, options: Options) -> Recipe:
     recipe = start.heads[-1].recipe
     changed = options.encoder or options.max_tokens or options.long_text
-    if changed or options.system not in ("base", "large") or not isinstance(recipe, ClozeRecipe):
-        raise InputError("--start-from takes a base or large model, and keeps how it reads text.")
+    if changed or not all(isinstance(it, ClozeRecipe) for it in options.recipes().values()):
+        raise InputError("--start-from keeps its model's system, and how that reads text.")
+    if not isinstance(recipe, ClozeRecipe):
+        raise InputError("--start-from takes a base, large or fast model.")
     start.check_weights()
     return replace(recipe, with_traits=bool(options.with_traits))
 

@@ -1,4 +1,4 @@
-"""PyTorch's side of the benchmarks. Reads one JSON job a line, and prints the seconds it took."""
+"""The peers' side of the benchmarks. Reads one JSON job a line, and prints the seconds it took."""
 
 import contextlib
 import functools
@@ -6,6 +6,7 @@ import json
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 
 import torch
 import transformers
@@ -17,18 +18,33 @@ tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
 
 
 @functools.cache
-def encoder(precision: str) -> torch.nn.Module:
-    return transformers.AutoModel.from_pretrained(NAME, dtype=getattr(torch, precision)).eval()
+def pytorch(precision: str) -> torch.nn.Module:
+    dtype = getattr(torch, precision)
+    return transformers.AutoModel.from_pretrained(NAME, dtype=dtype, add_pooling_layer=False).eval()
+
+
+@functools.cache
+def openvino(precision: str) -> Callable[..., list]:
+    sys.modules["openvino_telemetry"] = None  # its converter then reports to nobody
+    import openvino as ov
+
+    example = dict(tokenizer(["One essay.", "And a longer one."], padding=True, return_tensors="pt"))
+    graph = ov.convert_model(pytorch("float32"), example_input=example)
+    hint = {"INFERENCE_PRECISION_HINT": {"float32": "f32", "bfloat16": "bf16"}[precision]}
+    compiled = ov.compile_model(graph, "CPU", hint)
+    return lambda **inputs: compiled({name: values.numpy() for name, values in inputs.items()})
 
 
 @torch.inference_mode()
-def encode(essays: list[str], precision: str, padding: str, batch: int) -> float:
-    model, start = encoder(precision), time.perf_counter()
-    essays = sorted(essays, key=len)
-    for first in range(0, len(essays), batch):
-        chosen = essays[first : first + batch]
-        inputs = tokenizer(chosen, padding=padding, truncation=True, max_length=200)
-        model(**inputs.convert_to_tensors("pt")).last_hidden_state.mean(1)
+def encode(essays: list[str], engine: str, precision: str, batch: int, pad_to: int = 0) -> float:
+    with torch.inference_mode(False), contextlib.redirect_stdout(sys.stderr):
+        model = {"pytorch": pytorch, "openvino": openvino}[engine](precision)
+    start = time.perf_counter()
+    rows = sorted(tokenizer(essays, truncation=True, max_length=pad_to or 512).input_ids, key=len)
+    padding = {"padding": "max_length", "max_length": pad_to} if pad_to else {}
+    for first in range(0, len(rows), batch):
+        chosen = {"input_ids": rows[first : first + batch]}
+        model(**tokenizer.pad(chosen, return_tensors="pt", **padding))[0].mean(1)
     return time.perf_counter() - start
 
 

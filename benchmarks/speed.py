@@ -1,0 +1,165 @@
+"""Every shipped model's speed: beside the peers, through each interface, and from a cold start.
+
+    python benchmarks/speed.py CORPORA [peers|cold|sizes|export ...] [MODEL ...]
+
+Run `make peers` first, on an idle machine. With no part or no model named, it takes them all.
+"""
+
+import functools
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import ROOT, Cost, Peer, cost_of, distinct_texts, seconds, unseen_essays
+
+import wassa_tf
+from wassa_tf.models.catalogue import shipped_folders
+from wassa_tf.runtime import choose_precision, start_tensorflow
+
+ESSAYS, TURNS, SINGLE_REQUESTS = 64, 5, 100
+SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 5000))
+STOCK = "PyTorch, float32, one at a time"
+
+Way = Callable[[list[str]], float]  # the seconds that some texts take
+
+
+def rates_in_turns(ways: dict[str, Way], essays: list[str]) -> dict[str, np.ndarray]:
+    for way in ways.values():
+        way(essays[-16:])
+    rates = defaultdict(list)
+    for turn in range(TURNS):
+        for name, way in ways.items():
+            rates[name].append(ESSAYS / way(essays[turn * ESSAYS : (turn + 1) * ESSAYS]))
+    for name, rate in rates.items():
+        print(f"{name:44}{np.median(rate):6.1f} essays/s ({min(rate):.1f} to {max(rate):.1f})")
+    return {name: np.array(rate) for name, rate in rates.items()}
+
+
+def library(model: str, precision: str | None = None) -> Way:
+    return functools.partial(seconds, wassa_tf.load(model, precision).predict)
+
+
+def exported(model: str, scratch: Path, precision: str | None = None) -> Way:
+    """Unsorted batches of 32, as a server gets them."""
+    start_tensorflow()
+    import tensorflow as tf
+
+    from wassa_tf.serving.export import export_model
+
+    saved = tf.saved_model.load(str(export_model(wassa_tf.load(model, precision), scratch)))
+
+    def serve(texts: list[str]) -> None:
+        for first in range(0, len(texts), 32):
+            saved.signatures["serving_default"](essay=tf.constant(texts[first : first + 32]))
+
+    return functools.partial(seconds, serve)
+
+
+def script(model: str, file: Path, scratch: Path) -> Cost:
+    return cost_of(ROOT / "predict.py", file, "--model", model, "-o", scratch / "scores.csv")
+
+
+def our_encoder(precision: str) -> Way:
+    """The peers' work and no more: tokenise, run all twelve layers, and average."""
+    start_tensorflow()
+    import tensorflow as tf
+
+    from wassa_tf.encoder.live import LiveEncoders
+    from wassa_tf.encoder.pooling import FrozenPool
+    from wassa_tf.encoder.reading import Pooling, Reading
+    from wassa_tf.systems.reader import reader_for
+
+    reader = reader_for(Reading())
+    pool = FrozenPool.of(Pooling(), reader.reading, reader.checkpoint)
+    encoders = LiveEncoders([(reader.checkpoint, pool.depth)], precision)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def encode(texts: tf.Tensor) -> tf.Tensor:
+        return reader.read(texts, tf.zeros([tf.size(texts), 0]), encoders, [pool]).features[0]
+
+    return functools.partial(seconds, encode)
+
+
+def peers(corpora: str, models: list[str], _: Path) -> None:
+    peer, best = Peer(), choose_precision(None)
+
+    def their(engine: str, precision: str, batch: int, every: int = 1, pad_to: int = 0) -> Way:
+        settings = {"engine": engine, "precision": precision, "batch": batch, "pad_to": pad_to}
+
+        def way(texts: list[str]) -> float:
+            return every * peer.seconds("encode", essays=texts[::every], **settings)
+
+        return way
+
+    # Every padded essay costs the same, so a quarter of them is enough to time.
+    ways = {"PyTorch, float32, padded to 200": their("pytorch", "float32", 16, 4, pad_to=200)}
+    ways[STOCK] = their("pytorch", "float32", 1)
+    for precision in dict.fromkeys(("float32", best)):
+        ways[f"PyTorch, {precision}, sorted"] = their("pytorch", precision, 8)
+        ways[f"OpenVINO, {precision}, sorted"] = their("openvino", precision, 8)
+        ways[f"our encoder, {precision}"] = our_encoder(precision)
+    rates = rates_in_turns(ways | {it: library(it) for it in models}, unseen_essays(corpora))
+
+    def fastest(precision: str) -> str:
+        names = (f"{engine}, {precision}, sorted" for engine in ("PyTorch", "OpenVINO"))
+        return max(names, key=lambda name: np.median(rates[name]))
+
+    for ours, theirs in (
+        ("pvg", "PyTorch, float32, padded to 200"),
+        ("base", STOCK),
+        (f"our encoder, {best}", f"PyTorch, {best}, sorted"),
+        ("our encoder, float32", fastest("float32")),
+        ("fast", fastest(best)),
+    ):
+        if ours in rates:
+            print(f"{ours} to {theirs}: {np.median(rates[ours] / rates[theirs]):.2f}")
+
+
+def cold(_: str, models: list[str], scratch: Path) -> None:
+    turns = [
+        {"import tensorflow": cost_of("-c", "import tensorflow")}
+        | {model: script(model, ROOT / "examples/essays.csv", scratch) for model in models}
+        for _ in range(3)
+    ]
+    for name in turns[0]:
+        ratio = np.median([it[name].seconds / it["import tensorflow"].seconds for it in turns])
+        print(f"{name:20}{sorted(it[name] for it in turns)[1]}, {ratio:.2f} times the import")
+
+
+def sizes(corpora: str, models: list[str], scratch: Path) -> None:
+    for model in models:
+        warm = {"library": library(model), "export": exported(model, scratch / model)}
+        for way in warm.values():
+            way(distinct_texts(corpora, "essays", 8, seed=1))
+        for kind, count in SIZES:
+            texts = distinct_texts(corpora, kind, count)
+            pd.DataFrame({"essay": texts}).to_csv(scratch / "texts.csv", index=False)
+            times = ", ".join(f"{name} {way(texts):.2f} s" for name, way in warm.items())
+            whole = script(model, scratch / "texts.csv", scratch)
+            print(f"{model}, {count} {kind}: {times}, script {whole}", flush=True)
+
+
+def export(corpora: str, models: list[str], scratch: Path) -> None:
+    """In float32, which is an export's default."""
+    essays = unseen_essays(corpora)
+    for model in models:
+        served = exported(model, scratch / model, "float32")
+        rates = rates_in_turns({model: library(model, "float32"), "its export": served}, essays)
+        waits = [1000 * served([essay]) for essay in essays[-SINGLE_REQUESTS:]]
+        print(
+            f"{np.median(rates['its export'] / rates[model]):.0%} of the library's throughput. One "
+            f"essay: median {np.median(waits):.0f} ms, 99th percentile {np.quantile(waits, 0.99):.0f}"
+        )
+
+
+if __name__ == "__main__":
+    corpora, *named = sys.argv[1:]
+    parts = {part.__name__: part for part in (cold, peers, export, sizes)}
+    models = [name for name in named if name not in parts] or list(shipped_folders())
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [name for name in named if name in parts] or parts:
+            parts[name](corpora, models, Path(folder))
