@@ -28,7 +28,9 @@ def openvino(precision: str) -> Callable[..., list]:
     sys.modules["openvino_telemetry"] = None  # its converter then reports to nobody
     import openvino as ov
 
-    example = dict(tokenizer(["One essay.", "And a longer one."], padding=True, return_tensors="pt"))
+    example = dict(
+        tokenizer(["One essay.", "And a longer one."], padding=True, return_tensors="pt")
+    )
     graph = ov.convert_model(pytorch("float32"), example_input=example)
     hint = {"INFERENCE_PRECISION_HINT": {"float32": "f32", "bfloat16": "bf16"}[precision]}
     compiled = ov.compile_model(graph, "CPU", hint)

@@ -1,4 +1,4 @@
-"""Measure the recipes of `base` and `large`, and build the shipped models.
+"""Measure the recipes of `base`, `large` and `fast`, and build the shipped models.
 
     python benchmarks/shipped_models.py CORPORA OUT [NAME ...]
 
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import wassa_tf
+from wassa_tf.evaluation.leaks import overlap
 from wassa_tf.evaluation.metrics import measure
 from wassa_tf.models.card import write_card
 from wassa_tf.models.folder import read_model
@@ -25,6 +26,7 @@ from wassa_tf.training.preparing import make_plan
 UNRELATED = Path(__file__).parent.parent / "examples/unrelated.csv"
 HEADER = ["measured on", "r, empathy / distress", "90% coverage", "macro-F1", "unfamiliar"]
 ESSAYS_EXPLAINED = 30
+TEACHER = "large"
 
 
 def row(name: str, corpus: pd.DataFrame, predictions: pd.DataFrame) -> list[str]:
@@ -41,22 +43,30 @@ def flagged(predictions: pd.DataFrame) -> str:
     return f"{predictions['pred_note'].str.contains('unfamiliar').mean():.1%}"
 
 
-def studies(system: str, years: list[Path]) -> list[list[str]]:
+def studies(settings: dict[str, str], years: list[Path]) -> list[list[str]]:
     start_tensorflow()
     from wassa_tf.training.fitting import Fitter
 
-    fitter = Fitter(make_plan(Options(system=system), years))
+    fitter = Fitter(make_plan(Options(**settings), years))
     corpus, dev = fitter.plan.data.train, fitter.plan.data.dev
     is_2023 = corpus["source"].str.contains("23").to_numpy()
     old, new = corpus[~is_2023], corpus[is_2023]
-    only_2022 = [it.head for it in fitter.fit(fitter.plan.for_fitting(old, new)[0], dev[:0], 0)]
-    traits = Fitter(make_plan(Options(system=system, with_traits=True), years[0]))
+
+    def unseen(train: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:
+        # Some of the 2022 development writers wrote again in 2023.
+        train, _ = fitter.plan.for_fitting(train[overlap(held_out, train).unseen], held_out)
+        return fitter.predict([it.head for it in fitter.fit(train, dev[:0], 0)], held_out)
+
+    alone = Fitter(make_plan(Options(system=settings["system"]), years[0]))
+    traits = Fitter(make_plan(Options(system=settings["system"], with_traits=True), years[0]))
     return [
         HEADER,
         row("folds on the 2022 writers", old, fitter.out_of_fold(5, 0, ~is_2023)),
         row("folds on the 2023 writers", new, fitter.out_of_fold(5, 0, is_2023)),
-        row("2023, trained on 2022 alone", new, fitter.predict(only_2022, new)),
-        row("folds on 2022 alone, `--with-traits`", old, traits.out_of_fold(5, 0)),
+        row("2023, trained on 2022 alone", new, unseen(old, new)),
+        row("the whole 2022 development set", dev, unseen(corpus, dev)),
+        row("folds on 2022 alone, with no teacher", old, alone.out_of_fold(5, 0)),
+        row("the same, `--with-traits`", old, traits.out_of_fold(5, 0)),
     ]
 
 
@@ -67,9 +77,7 @@ def check_notes(predictor: Predictor, essays: pd.Series) -> None:
     for task in SCORE_TASKS:
         moves = [np.abs([part[task] for part in essay]) for essay in parts]
         first, any_one = (np.mean(list(map(pick, moves))) for pick in (np.max, np.mean))
-        print(
-            f"Removing a sentence moves {task} by {first:.2f} (ranked first), {any_one:.2f} (random)"
-        )
+        print(f"{task} moves {first:.2f} without the top sentence, {any_one:.2f} at random")
 
 
 def build(name: str, corpora: Path, folder: Path) -> None:
@@ -77,9 +85,10 @@ def build(name: str, corpora: Path, folder: Path) -> None:
     if name == "pvg":
         print(*wassa_tf.train(years[0], system=name, out=folder).describe(), sep="\n")
         return
-    table = studies(name, years)
+    settings = {"system": name} | ({} if name == TEACHER else {"teacher": TEACHER})
+    table = studies(settings, years)
     print(f"\n{name}", *(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)
-    predictor = wassa_tf.train(years, system=name, out=folder)
+    predictor = wassa_tf.train(years, out=folder, **settings)
     metrics = predictor.models["empathy"].metrics | {"studies": table}
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
     write_card(read_model(folder))
@@ -88,5 +97,5 @@ def build(name: str, corpora: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for model in sys.argv[3:] or ("pvg", "base", "large"):
+    for model in sys.argv[3:] or ("pvg", "large", "base", "fast"):
         build(model, Path(sys.argv[1]), Path(sys.argv[2], model))

@@ -150,10 +150,9 @@ def export(corpora: str, models: list[str], scratch: Path) -> None:
         served = exported(model, scratch / model, "float32")
         rates = rates_in_turns({model: library(model, "float32"), "its export": served}, essays)
         waits = [1000 * served([essay]) for essay in essays[-SINGLE_REQUESTS:]]
-        print(
-            f"{np.median(rates['its export'] / rates[model]):.0%} of the library's throughput. One "
-            f"essay: median {np.median(waits):.0f} ms, 99th percentile {np.quantile(waits, 0.99):.0f}"
-        )
+        print(f"{np.median(rates['its export'] / rates[model]):.0%} of the library's throughput")
+        median, worst = np.percentile(waits, [50, 99])
+        print(f"One essay: median {median:.0f} ms, 99th percentile {worst:.0f} ms", flush=True)
 
 
 if __name__ == "__main__":

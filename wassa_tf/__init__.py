@@ -8,12 +8,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wassa_tf.evaluation.run import evaluate
+    from wassa_tf.scoring.evaluating import evaluate
     from wassa_tf.scoring.predictor import load
     from wassa_tf.training.run import train
 
 __all__ = ["evaluate", "load", "train"]
-_HOMES = {"evaluate": "evaluation.run", "load": "scoring.predictor", "train": "training.run"}
+_HOMES = {"evaluate": "scoring.evaluating", "load": "scoring.predictor", "train": "training.run"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,8 +9,8 @@ from pytest import approx
 
 from wassa_tf.cli import main
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.run import evaluate
 from wassa_tf.evaluation.submission import SubmissionWriter
+from wassa_tf.scoring.evaluating import evaluate
 
 
 @pytest.fixture
@@ -147,7 +147,7 @@ def test_a_model_is_judged_on_writers_it_has_not_seen(essays, tmp_path, caplog):
 def test_evaluating_a_file_loads_neither_tensorflow_nor_matplotlib(essays, predictions):
     essays.join(predictions).to_csv("both.csv", index=False)
     script = (
-        "import sys; from wassa_tf.evaluation.run import evaluate; evaluate('both.csv');"
+        "import sys; from wassa_tf.scoring.evaluating import evaluate; evaluate('both.csv');"
         "assert not {'tensorflow', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

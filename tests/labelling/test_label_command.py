@@ -116,4 +116,4 @@ def test_a_missing_client_names_the_extra(label, monkeypatch):
     for module in ("client", "labeller", "label_table"):
         monkeypatch.delitem(sys.modules, f"wassa_tf.labelling.{module}", raising=False)
     status, _, err = label()
-    assert status == 1 and "wassa_tf[label]" in err
+    assert status == 1 and "pip install '.[label]'" in err

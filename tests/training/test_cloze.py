@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import wassa_tf
-from tests.toy import EXAMPLES
+from tests.toy import EXAMPLES, write_toy_encoder
 from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
+from wassa_tf.training.crossval import crossval
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 UNRELATED = pd.read_csv(EXAMPLES / "unrelated.csv")["text"]
@@ -54,6 +55,24 @@ def test_adapting_starts_from_the_model_and_says_whether_it_helped(toy_base):
     assert before.corr(after) > 0.7
     assert adapted.trained_on(TRAIN["essay"]).all()
     assert "Paired comparison" in (model.folder / "README.md").read_text()
+
+
+def test_a_teacher_changes_the_scores_alone_and_never_sees_a_folds_labels(
+    toy_encoder, tmp_path, monkeypatch
+):
+    write_toy_encoder(tmp_path / "encoders/roberta-large", seed=1)
+    monkeypatch.setenv("WASSA_ENCODERS", str(tmp_path / "encoders"))
+    monkeypatch.setenv("WASSA_CACHE", str(tmp_path / "cache"))
+    settings = {"system": "fast", "encoder": toy_encoder, "precision": "float32"}
+    alone, taught = (
+        wassa_tf.train(TRAIN[:120], dev=TRAIN[120:], teacher=it, **settings).predict(TRAIN)
+        for it in (None, "large")
+    )
+    assert (taught["pred_empathy"] - alone["pred_empathy"]).abs().max() > 0.1
+    np.testing.assert_allclose(taught["pred_emotion_joy"], alone["pred_emotion_joy"], atol=1e-5)
+
+    noise = TRAIN.assign(empathy=np.random.default_rng(0).uniform(1, 7, len(TRAIN)))
+    assert crossval(noise, "empathy", teacher="large", **settings)["empathy"]["pearson"] < 0.2
 
 
 def test_only_a_cloze_model_can_be_adapted(toy_pvg):

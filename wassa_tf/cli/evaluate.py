@@ -33,9 +33,9 @@ def evaluate(
 ) -> None:
     """Measure a model, or anyone's predictions, against labelled essays."""
     from wassa_tf.cli.figures import print_results
-    from wassa_tf.evaluation import run
+    from wassa_tf.scoring import evaluating
 
-    results = run.evaluate(
+    results = evaluating.evaluate(
         file,
         gold=gold,
         model=model,

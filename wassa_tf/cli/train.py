@@ -36,6 +36,9 @@ def _shared_options(
     with_traits: Annotated[
         bool | None, _RECIPE("--with-traits", help="base, large, fast: also read the traits.")
     ] = None,
+    teacher: Annotated[
+        str | None, _RECIPE(metavar="SYSTEM", help="base, fast: learn scores from this system.")
+    ] = None,
     start_from: Annotated[
         str | None, _RECIPE(metavar="MODEL", help="Adapt a base, large or fast model.")
     ] = None,

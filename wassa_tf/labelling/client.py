@@ -17,7 +17,7 @@ try:
     import openai
 except ModuleNotFoundError as error:
     raise WassaError(
-        "Labelling needs the openai package. Install it with: pip install 'wassa_tf[label]'"
+        "Labelling needs the openai package. In the project's folder: pip install '.[label]'"
     ) from error
 
 # Room for a model that reasons first, and an end to one that repeats itself.

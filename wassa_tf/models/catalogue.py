@@ -9,7 +9,7 @@ from wassa_tf.schema import SCORE_SCALE, TASKS
 
 TRAINED = Path("saved_models/trained")
 SERVING = Path("saved_models/serving")
-DEFAULT_MODEL = "pvg"
+DEFAULT_MODEL = "base"
 
 
 def shipped_folders() -> dict[str, Path]:

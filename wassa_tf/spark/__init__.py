@@ -28,7 +28,7 @@ def predict(
     `model` is a name or a folder on the driver. With no `precision`, each executor chooses.
     """
     if find_spec("pyspark") is None:
-        raise InputError("Scoring on Spark needs pyspark: pip install 'wassa_tf[spark]'.")
+        raise InputError("Spark needs pyspark. In the project's folder: pip install '.[spark]'.")
     from wassa_tf.spark.driver import score_frame
 
     return score_frame(frame, model, text_column, precision)

@@ -15,34 +15,52 @@ from wassa_tf.systems.recipes import ClozeRecipe
 from wassa_tf.systems.spec import HeadSpec
 
 
+class Standard(keras.layers.Layer):
+    def __init__(self, size: int) -> None:
+        super().__init__(name="standard", trainable=False)
+        self.mean = self.add_weight((size,), "zeros", name="mean")
+        self.deviation = self.add_weight((size,), "ones", name="deviation")
+        self.built = True
+
+    def call(self, features: tf.Tensor) -> tf.Tensor:
+        return (features - self.mean) / self.deviation
+
+
 class ClozeHead(Head):
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__(spec)
         assert isinstance(spec.recipe, ClozeRecipe)
         self.pool = FrozenPool.of(spec.recipe.pooling, spec.recipe.reading, self.checkpoint)
+        self.standard = Standard(self.pool.size)
         inputs = self.pool.size + len(spec.recipe.writer_columns)
         self.linear = [
             _dense(task, inputs, len(spec.emotions) if task == "emotion" else 1)
             for task in spec.tasks
         ]
-        # Maps the training essays' mean states to a unit ball, so length there is unfamiliarity.
+        # Maps the training essays' first mean state to a unit ball: length there is unfamiliarity.
         self.whitening = _dense("whitening", self.checkpoint.width, self.checkpoint.width)
         self.whitening.trainable = False
+
+    def linear_inputs(self, features: tf.Tensor, writer: tf.Tensor) -> tf.Tensor:
+        # At unit length, an odd essay neither sways the fit nor gets an extreme score.
+        inputs = tf.math.l2_normalize(self.standard(features), axis=1)
+        if columns := self.spec.recipe.writer_columns:
+            inputs = tf.concat([inputs, writer_columns(writer, columns)], axis=1)
+        return inputs
 
     def outputs(
         self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         distance = tf.norm(self.whitening(features[:, : self.checkpoint.width]), axis=1)
-        if columns := self.spec.recipe.writer_columns:
-            features = tf.concat([features, writer_columns(writer, columns)], axis=1)
         outputs = {UNFAMILIAR: distance > self.spec.familiar_within}
+        inputs = self.linear_inputs(features, writer)
         for layer in self.linear:
-            values = layer(features)
+            values = layer(inputs)
             outputs[layer.name] = values if layer.name == "emotion" else values[:, 0]
         return outputs
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
-        return [*self.linear, self.whitening]
+        return [self.standard, *self.linear, self.whitening]
 
 
 def _dense(name: str, inputs: int, units: int) -> keras.layers.Dense:

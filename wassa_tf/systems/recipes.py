@@ -5,7 +5,7 @@ Model folders store these fields by name, so a new field needs a default that ke
 
 from dataclasses import dataclass, field, replace
 
-from wassa_tf.encoder.checkpoint import DISTILROBERTA, ROBERTA_LARGE
+from wassa_tf.encoder.checkpoint import DISTILROBERTA, ROBERTA_BASE, ROBERTA_LARGE
 from wassa_tf.encoder.reading import Pooling, Reading
 from wassa_tf.errors import InputError
 from wassa_tf.schema import DEMOGRAPHICS, TRAITS
@@ -55,17 +55,24 @@ class TuningRecipe:
 
 
 _CLOZE = " Overall, this story makes me feel very<mask>. My emotion is<mask>."
+CLOZE_SYSTEMS = {
+    "base": (ROBERTA_BASE, Pooling(means=((-2,),), masks=((-1,),))),
+    "large": (ROBERTA_LARGE, Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,)))),
+    "fast": (DISTILROBERTA, Pooling(means=((-4,),), masks=((-1,),))),
+}
 
 
 @dataclass(frozen=True)
 class ClozeRecipe:
     """Ours: ridge regression on frozen RoBERTa's mean state and its states at a cloze's blanks."""
 
-    reading: Reading = field(default=Reading(max_tokens=256, long_text="parts", cloze=_CLOZE))
-    pooling: Pooling = field(default=Pooling(means=((-1,),), masks=((-1,),)))
+    reading: Reading
+    pooling: Pooling
+    teacher: str | None = None  # a cloze system, whose fitted scores stand in for the labels
     with_traits: bool = False
     trait_weight: float = 0.1
     penalty: float = 4.0
+    taught_penalty: float = 0.5  # a teacher's scores hold far less noise than labels do
     emotion_penalty: float = 1.5
     class_balance: float = 0.5  # 1 would give each emotion the same total weight
     most_essays_a_writer: int = 5  # a writer with more counts as this many
@@ -101,14 +108,8 @@ SYSTEMS = {
 def recipe_for(system: str, task: str) -> Recipe:
     if system not in SYSTEMS:
         raise InputError(f"There is no system {system!r}. The systems are {', '.join(SYSTEMS)}.")
-    if system == "base":
-        return ClozeRecipe()
-    if system == "large":
-        top = ((-1, -2, -3, -4),)
-        return ClozeRecipe(replace(ClozeRecipe.reading, encoder=ROBERTA_LARGE), Pooling(top, top))
-    if system == "fast":
-        reading = replace(ClozeRecipe.reading, encoder=DISTILROBERTA)
-        return ClozeRecipe(reading, Pooling(means=((-4,),), masks=((-1,),)))
+    if system in CLOZE_SYSTEMS:
+        return cloze_recipe(system)
     if system.startswith("pvg"):
         return _pvg(system, task)
     if system.startswith("iucl"):
@@ -123,6 +124,11 @@ def recipe_for(system: str, task: str) -> Recipe:
         patience=2,
         least_epochs=5,
     )
+
+
+def cloze_recipe(system: str) -> ClozeRecipe:
+    encoder, pooling = CLOZE_SYSTEMS[system]
+    return ClozeRecipe(Reading(encoder, max_tokens=256, long_text="parts", cloze=_CLOZE), pooling)
 
 
 def _pvg(system: str, task: str) -> PvgRecipe:

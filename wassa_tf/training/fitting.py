@@ -19,10 +19,10 @@ from wassa_tf.systems.head import Head
 from wassa_tf.systems.recipes import ClozeRecipe, PvgRecipe
 from wassa_tf.systems.scorer import Scorer, shared_screen
 from wassa_tf.text.lexicons import official_nrc
+from wassa_tf.training.cloze import fit_cloze
 from wassa_tf.training.frozen import fit_pvg
 from wassa_tf.training.job import Fitted, Job, graph_inputs
 from wassa_tf.training.preparing import Plan
-from wassa_tf.training.ridge import fit_cloze
 from wassa_tf.training.tuning import fit_tuned
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from wassa_tf.encoder.reading import LONG_TEXT
 from wassa_tf.errors import InputError
 from wassa_tf.runtime import check_precision
 from wassa_tf.schema import TASKS
-from wassa_tf.systems.recipes import PvgRecipe, Recipe, recipe_for
+from wassa_tf.systems.recipes import CLOZE_SYSTEMS, PvgRecipe, Recipe, recipe_for
 
 _READING_SETTINGS = ("encoder", "max_tokens", "long_text")
 _RECIPE_SETTINGS = (
@@ -22,6 +22,7 @@ _RECIPE_SETTINGS = (
     "select_features",
     "loss_weights",
     "with_traits",
+    "teacher",
 )
 _POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
 _FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some text
@@ -56,6 +57,7 @@ class Options:
     select_features: bool | None = None
     loss_weights: tuple[float, float, float] | None = None
     with_traits: bool | None = None
+    teacher: str | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():  # recipes are hashed, and saved as JSON
@@ -81,6 +83,10 @@ class Options:
             raise InputError("--llm-labels needs --alpha, to correct labels, or --extra.")
         if self.nrc is not None and not Path(self.nrc).is_dir():
             raise InputError(f"--nrc: there is no folder {self.nrc}.")
+        if self.teacher not in (None, *CLOZE_SYSTEMS):
+            raise InputError(f"--teacher is one of {', '.join(CLOZE_SYSTEMS)}.")
+        if self.teacher and self.start_from is not None:
+            raise InputError("Give --teacher or --start-from, not both.")
         check_precision(self.precision)
         if self.start_from is not None and self.system == "pvg":  # the default, and not a choice
             object.__setattr__(self, "system", "base")

@@ -110,7 +110,7 @@ def _adapting(start: Model, options: Options) -> Recipe:
     if not isinstance(recipe, ClozeRecipe):
         raise InputError("--start-from takes a base, large or fast model.")
     start.check_weights()
-    return replace(recipe, with_traits=bool(options.with_traits))
+    return replace(recipe, with_traits=bool(options.with_traits), teacher=None)
 
 
 def _with_llm_labels(

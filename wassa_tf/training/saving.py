@@ -46,7 +46,10 @@ def train_into(folder: Path, fitter: Fitter) -> None:
     picked_epoch = any(it.picked_epoch for it in fitted)
     if len(dev):
         metrics = _on_held_out(fitter, [it.head for it in fitted], dev, shared.unseen)
-        measured_on += f" ({len(dev):,} essays{', which also picked the epoch' * picked_epoch})"
+        essays = f"{len(dev):,} essays"
+        if 0 < shared.unseen.sum() < len(dev):
+            essays = f"its {shared.unseen.sum():,} essays by unseen writers"
+        measured_on += f" ({essays}{', which also picked the epoch' * picked_epoch})"
         measured_on += ", all by training writers" * (not shared.unseen.any())
     else:
         metrics = _in_folds(fitter)

@@ -1,10 +1,9 @@
 """Evaluating a model, or a file of predictions, against labelled essays."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,7 @@ from wassa_tf.evaluation.prediction_files import (
 )
 from wassa_tf.files import check_writable
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, TASKS, WRITER_COLUMNS
+from wassa_tf.scoring.predictor import Predictor, load
 from wassa_tf.tables.columns import find_column, find_text_column
 from wassa_tf.tables.companions import Source, frame_of, name_of
 from wassa_tf.tables.corpus import read_corpus
@@ -27,33 +27,13 @@ from wassa_tf.tables.labels import Scale
 
 log = logging.getLogger(__name__)
 
-History = Mapping[str, Mapping[str, Sequence[float]]]
-
-
-class Model(Protocol):
-    """What evaluation needs of the result of `wassa_tf.load`."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def tasks(self) -> Sequence[str]: ...
-    @property
-    def scales(self) -> Mapping[str, Scale]: ...
-    @property
-    def writer_columns(self) -> Sequence[str]: ...
-    @property
-    def history(self) -> History: ...
-    def predict(self, frame: pd.DataFrame, /) -> pd.DataFrame: ...
-    def trained_on(self, essays: list[str], /) -> np.ndarray: ...
-    def knows_writers(self, corpus: pd.DataFrame, /) -> np.ndarray: ...
-
 
 @dataclass(frozen=True)
 class _Entrant:
     """A model that has yet to run, or predictions that are already made."""
 
     name: str
-    model: Model | None = None
+    model: Predictor | None = None
     made: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
@@ -91,9 +71,9 @@ def evaluate(
     data: Source,
     *,
     gold: Source | None = None,
-    model: str | Path | Model | None = None,
+    model: str | Path | Predictor | None = None,
     predictions: Source | None = None,
-    against: Source | Model | None = None,
+    against: Source | Predictor | None = None,
     train: Source | Sequence[Source] | None = None,
     report: str | Path | None = None,
     text_column: str | None = None,
@@ -187,15 +167,13 @@ def _from_file(source: Source, frame: pd.DataFrame, text: str | None) -> _Entran
     return _Entrant(name_of(source), made=read_predictions(source, frame, text))
 
 
-def _from_model(model: str | Path | Model | None) -> _Entrant:
+def _from_model(model: str | Path | Predictor | None) -> _Entrant:
     if model is None or isinstance(model, str | Path):
-        from wassa_tf.scoring.predictor import load
-
         return _from_model(load(model))
     return _Entrant(model.name, model)
 
 
-def _rival(against: Source | Model, frame: pd.DataFrame, text: str | None) -> _Entrant:
+def _rival(against: Source | Predictor, frame: pd.DataFrame, text: str | None) -> _Entrant:
     if isinstance(against, pd.DataFrame):
         return _from_file(against, frame, text)
     if isinstance(against, str | Path):
