@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from collections import namedtuple
@@ -12,6 +13,7 @@ from wassa_tf.cli import main
 
 Ran = namedtuple("Ran", "status out err")
 
+gc.set_threshold(200_000)  # tracing makes so many objects that collecting takes much of the time
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

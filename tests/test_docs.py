@@ -37,7 +37,7 @@ def run_line(line, wassa):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(blocks_to_run, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(blocks_to_run, PAGES)], ids=lambda page: page.name)
 def test_the_commands_and_snippets_run(page, wassa, llm):
     shutil.copytree(EXAMPLES, "examples")
     names = {}

@@ -69,7 +69,8 @@ def _sections(model: Model) -> Iterator[str]:
 
 def _data_lines(model: Model) -> Iterator[str]:
     data = model.config["data"]
-    yield f"{data['essays']:,} essays by {data['writers']:,} writers, from {_code(data['files'])}."
+    yield f"{data['essays']:,} essays by {data['writers']:,} writers."
+    yield f"Read from {_code(data['files'])}. A development set among them was not trained on."
     yield f"Terms: {data['terms'] or 'those of the files above'}."
     if "started_from" in data:
         terms = data["start_terms"] or "see its card"
