@@ -9,6 +9,8 @@ from wassa_tf.encoder.training_ops import rearrange
 
 # Enough rows for matrix products to reach full speed, few enough to stay in the CPU's cache.
 TOKENS_IN_A_BATCH = 2048
+# Half batches in pairs are quicker: one fills the cores while the other is between products.
+_AT_ONCE = 2
 
 
 class Packing:
@@ -84,7 +86,7 @@ def map_by_length(
 
     def next_batch(done: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
         longest = lengths[order[done]]
-        rows = order[done : done + tf.maximum(TOKENS_IN_A_BATCH // longest, 1)]
+        rows = order[done : done + tf.maximum(TOKENS_IN_A_BATCH // _AT_ONCE // longest, 1)]
         packing = Packing(tf.sequence_mask(tf.gather(lengths, rows), longest))
         encoded = encode(packing.pack(tf.gather(ids, rows)[:, :longest]), packing)
         return done + tf.size(rows), results.write(results.size(), encoded)
@@ -96,6 +98,6 @@ def map_by_length(
         lambda done, _: done < tf.size(lengths),
         next_batch,
         (0, results.write(0, tf.zeros([0, size]))),
-        parallel_iterations=1,
+        parallel_iterations=_AT_ONCE,
     )
     return tf.gather(results.concat(), tf.math.invert_permutation(order))
