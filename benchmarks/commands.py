@@ -16,9 +16,7 @@ def main(corpora: Path, scratch: Path) -> None:
     dev = "messages_dev_features_ready_for_WS_2022"
     llama = ["--predictions", corpora / f"llm-labels/{dev}_llama.tsv"]
     commands = {
-        "import tensorflow": ["-c", "import tensorflow"],
         "predict.py --help": [*predict, "--help"],
-        "predict.py, 10 essays": [*predict, ROOT / "examples/essays.csv"],
         "predict.py, 525 essays": [*predict, unseen_file(corpora)],
         "train.py, empty cache": [ROOT / "train.py", *empathy, "--out", scratch / "first"],
         "train.py, next seed": [

@@ -10,30 +10,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import ROOT, seconds, unseen_essays
+from measuring import ROOT, distinct_texts, seconds
 
 import wassa_tf.spark
 from wassa_tf.scoring.files import score_file
-from wassa_tf.tables.corpus import read_corpus
 from wassa_tf.tables.reading import open_table
 
 sys.path.append(str(ROOT))
 from tests.spark.cluster import local_cluster
 
 CORES, TURNS, TURN_SECONDS, TRIAL_TEXTS = 2, 3, 12, 64
-POST_WORDS, POSTS, GOAL = 30, 100_000_000, 0.7
-
-
-def distinct_texts(corpora: str) -> dict[str, list[str]]:
-    """A repeated text is scored once, which would flatter both sides."""
-    training = read_corpus(Path(corpora, "wassa2022/messages_train_ready_for_WS.tsv"))
-    essays = [*unseen_essays(corpora), *training["essay"]]
-    posts = [
-        " ".join(words[first : first + POST_WORDS])
-        for words in map(str.split, essays)
-        for first in range(0, len(words) - POST_WORDS + 1, POST_WORDS)
-    ]
-    return {"essays": list(dict.fromkeys(essays)), "posts": list(dict.fromkeys(posts))}
+POSTS, GOAL = 100_000_000, 0.7
 
 
 def main(scratch: Path, corpora: str, model: str | None = None) -> None:
@@ -57,13 +44,13 @@ def main(scratch: Path, corpora: str, model: str | None = None) -> None:
 
         return seconds(job)
 
-    kinds = distinct_texts(corpora)
+    kinds = {kind: distinct_texts(corpora, kind, 10_000) for kind in ("essays", "tweets")}
     file_seconds(kinds["essays"][:TRIAL_TEXTS])
     print(f"{predictor.name}, {predictor.precision}, {CORES} cores, medians of {TURNS} turns")
     with local_cluster(scratch) as spark:
         cold = spark_seconds(kinds["essays"][:TRIAL_TEXTS])
         print(f"Spark's first job, which ships and loads the model: {cold:.0f} s", flush=True)
-        spark_seconds(kinds["posts"][:TRIAL_TEXTS])
+        spark_seconds(kinds["tweets"][:TRIAL_TEXTS])
         for kind, texts in kinds.items():
             turn = texts[:TRIAL_TEXTS]
             for aim in (TURN_SECONDS / 4, TURN_SECONDS):  # a short trial is mostly fixed costs

@@ -20,7 +20,7 @@ import wassa_tf
 from wassa_tf.models.catalogue import shipped_folders
 from wassa_tf.runtime import choose_precision, start_tensorflow
 
-ESSAYS, TURNS, SINGLE_REQUESTS = 64, 5, 100
+ESSAYS, TURNS, SINGLE_REQUESTS, MOST_TIMED_WARM = 64, 5, 100, 100
 SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 5000))
 STOCK = "PyTorch, float32, one at a time"
 
@@ -138,9 +138,11 @@ def sizes(corpora: str, models: list[str], scratch: Path) -> None:
         for kind, count in SIZES:
             texts = distinct_texts(corpora, kind, count)
             pd.DataFrame({"essay": texts}).to_csv(scratch / "texts.csv", index=False)
-            times = ", ".join(f"{name} {way(texts):.2f} s" for name, way in warm.items())
+            # The script is the library after a cold start, which a large file hardly feels.
+            ways = warm if count <= MOST_TIMED_WARM else {}
+            times = "".join(f"{name} {way(texts):.2f} s, " for name, way in ways.items())
             whole = script(model, scratch / "texts.csv", scratch)
-            print(f"{model}, {count} {kind}: {times}, script {whole}", flush=True)
+            print(f"{model}, {count} {kind}: {times}script {whole}", flush=True)
 
 
 def export(corpora: str, models: list[str], scratch: Path) -> None:
