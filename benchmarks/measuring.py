@@ -15,6 +15,15 @@ ROOT = Path(__file__).parent.parent
 PEER_PYTHON = os.environ.get("PEER_PYTHON", ROOT / ".venv-peers/bin/python")
 WORDS = {"tweets": (8, 30), "essays": (50, 120), "documents": (600, 1200)}
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+print(time.perf_counter() - start, peak)
+"""
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -45,13 +54,9 @@ def distinct_texts(corpora: str, kind: str, count: int, seed: int = 0) -> list[s
 
 def cost_of(*arguments: object, **environment: str) -> Cost:
     """Run Python with these arguments."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    child = subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {command}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+    command = [sys.executable, "-c", _WATCHER, sys.executable, *map(str, arguments)]
+    printed = subprocess.check_output(command, env=os.environ | environment)
+    return Cost(*map(float, printed.split()))
 
 
 def seconds(function, *arguments, **keywords) -> float:
