@@ -166,7 +166,7 @@ def test_bad_input_is_refused_on_the_driver(spark, base, toy_pvg, essays):
 
 def test_without_pyspark_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
-    with pytest.raises(InputError, match=r"wassa_tf\[spark\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[spark\]'"):
         wassa_tf.spark.predict(None)
 
 
@@ -177,23 +177,24 @@ def test_every_row_is_written_once_after_an_executor_is_killed(
     killed = tmp_path / "killed"
 
     def kill_own_executor_once(batches):
-        task = pyspark.TaskContext.get()
+        # This worker's parent is Spark's Python daemon, whose parent is the executor.
+        daemon = Path(f"/proc/{os.getppid()}/stat").read_text()
+        executor = int(daemon.rpartition(")")[2].split()[1])
+        doomed = pyspark.TaskContext.get().partitionId() == 2
         for number, batch in enumerate(batches):
-            if (task.partitionId(), number) == (2, 1) and not killed.exists():
-                # This worker's parent is Spark's Python daemon, whose parent is the executor.
-                daemon = Path(f"/proc/{os.getppid()}/stat").read_text()
-                executor = int(daemon.rpartition(")")[2].split()[1])
+            if doomed and number == 1 and not killed.exists():
                 assert b"ExecutorBackend" in Path(f"/proc/{executor}/cmdline").read_bytes()
                 killed.write_text(str(executor))
                 os.kill(executor, signal.SIGKILL)
-            yield batch.append_column("attempt", pa.array([task.attemptNumber()] * len(batch)))
+            # Not the attempt's number, which starts again if Spark has to redo the whole stage.
+            yield batch.append_column("redone_by", pa.array([executor * doomed] * len(batch)))
 
     scored = wassa_tf.spark.predict(read(spark, essays).repartition(4), base, "essay", "float32")
-    schema = pyspark.sql.types.StructType([*scored.schema]).add("attempt", "long")
+    schema = pyspark.sql.types.StructType([*scored.schema]).add("redone_by", "long")
     with originals_hidden():
         scored.mapInArrow(kill_own_executor_once, schema).write.parquet(str(tmp_path / "scored"))
 
     found = pd.read_parquet(tmp_path / "scored")
     assert not Path("/proc", killed.read_text()).exists()
-    assert found.pop("attempt").max() > 0
+    assert found.pop("redone_by").max() not in (0, int(killed.read_text()))
     assert_matches_predict_py(found, base)
