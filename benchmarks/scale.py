@@ -12,6 +12,7 @@ from pathlib import Path
 from measuring import ROOT, cost_of, seconds, unseen_file
 
 import wassa_tf
+from wassa_tf.runtime import start_lean
 from wassa_tf.scoring.files import score_file
 from wassa_tf.tables.reading import open_table
 
@@ -43,6 +44,7 @@ def files(_: str, scratch: Path) -> None:
 
 
 def share(corpora: str, scratch: Path) -> None:
+    start_lean()  # as predict.py does
     predictor = wassa_tf.load("pvg")
     predictor.predict("A first essay, to load the model.")
     in_graph, run = [], predictor.run
@@ -75,6 +77,6 @@ def requests(_: str, scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for part in (files, share, requests):
+        for part in (share, files, requests):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 part(sys.argv[1], Path(folder))

@@ -1,6 +1,5 @@
 """Starting TensorFlow quietly and quickly, and choosing a precision for this machine."""
 
-import atexit
 import functools
 import gc
 import os
@@ -14,14 +13,16 @@ from wassa_tf.errors import InputError
 
 PRECISIONS = ("float32", "bfloat16")
 
-_hidden_from_keras: list[str] = []
+# Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
+_KERAS_EXTRAS = ("matplotlib", "scipy.signal", "sklearn")
+
+_lean = False
 
 
 def start_lean() -> None:
     """For a process that only predicts. A user's own program may want what this gives up."""
-    # Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
-    _hidden_from_keras[:] = ("matplotlib", "scipy.signal", "sklearn")
-    atexit.register(gc.freeze)  # or Python would search all of TensorFlow for garbage on exit
+    global _lean
+    _lean = "tensorflow" not in sys.modules
 
 
 @contextmanager
@@ -32,6 +33,8 @@ def collection_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if _lean:
+            gc.freeze()  # or it would search them all, soon after and again on exit
         if was_on:
             gc.enable()
 
@@ -40,7 +43,7 @@ def collection_paused() -> Iterator[None]:
 def start_tensorflow() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    with _chatter_dropped(), _unimportable(_hidden_from_keras), collection_paused():
+    with _chatter_dropped(), _unimportable(_KERAS_EXTRAS * _lean), collection_paused():
         import tensorflow as tf
 
         tf.config.list_physical_devices()
@@ -63,7 +66,7 @@ def _chatter_dropped() -> Iterator[None]:
 
 
 @contextmanager
-def _unimportable(modules: list[str]) -> Iterator[None]:
+def _unimportable(modules: tuple[str, ...]) -> Iterator[None]:
     hidden = [name for name in modules if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:

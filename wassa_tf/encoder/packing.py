@@ -11,16 +11,21 @@ from wassa_tf.encoder.training_ops import rearrange
 TOKENS_IN_A_BATCH = 2048
 # Half batches in pairs are quicker: one fills the cores while the other is between products.
 _AT_ONCE = 2
+# oneDNN compiles a kernel for each shape that it meets, and keeps it: about 0.5 MB each.
+_ROWS_STEP, _LENGTH_STEP = 32, 8
 
 
 class Packing:
     """Maps between padded [batch, length] places and the rows of a [tokens, width] matrix."""
 
-    def __init__(self, mask: tf.Tensor) -> None:
+    def __init__(self, mask: tf.Tensor, rows_step: int = 1) -> None:
+        """Copies of the last token round the rows up to a multiple of `rows_step`."""
         self.mask = tf.cast(mask, tf.bool)
         ones = tf.cast(mask, tf.int32)
         self.batch, self.length = tf.unstack(tf.shape(mask))
-        self.places = tf.cast(tf.where(tf.reshape(self.mask, [-1]))[:, 0], tf.int32)
+        places = tf.cast(tf.where(tf.reshape(self.mask, [-1]))[:, 0], tf.int32)
+        self.tokens = tf.size(places)
+        self.places = tf.concat([places, tf.tile(places[-1:], [-self.tokens % rows_step])], axis=0)
         self.owners = self.places // self.length
         self.positions = self.pack(tf.cumsum(ones, axis=1))  # counted from 1
         # A padded place points at some real row, which attention then masks.
@@ -42,7 +47,8 @@ class Packing:
 
     def mean(self, states: tf.Tensor) -> tf.Tensor:
         # In float32: a bfloat16 sum stops growing after a few hundred terms.
-        return tf.math.segment_mean(tf.cast(states, tf.float32), self.owners)
+        real = slice(self.tokens)
+        return tf.math.segment_mean(tf.cast(states[real], tf.float32), self.owners[real])
 
     def split_heads(self, projected: tf.Tensor, heads: int, training: bool) -> list[tf.Tensor]:
         """[tokens, 3 * width] to query, key and value, each [batch, heads, length, head size]."""
@@ -83,11 +89,13 @@ def map_by_length(
 ) -> tf.Tensor:
     """Run `encode` on batches of similar length. Gives [rows, size] in the original order."""
     order = tf.argsort(lengths, direction="DESCENDING")
+    ids = tf.pad(ids, [[0, 0], [0, _LENGTH_STEP]])
 
     def next_batch(done: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
         longest = lengths[order[done]]
+        longest += -longest % _LENGTH_STEP
         rows = order[done : done + tf.maximum(TOKENS_IN_A_BATCH // _AT_ONCE // longest, 1)]
-        packing = Packing(tf.sequence_mask(tf.gather(lengths, rows), longest))
+        packing = Packing(tf.sequence_mask(tf.gather(lengths, rows), longest), _ROWS_STEP)
         encoded = encode(packing.pack(tf.gather(ids, rows)[:, :longest]), packing)
         return done + tf.size(rows), results.write(results.size(), encoded)
 
