@@ -35,7 +35,7 @@ def our_steps(corpora: str, longest: bool = False, **settings: object) -> tuple[
     job = Job(corpus, corpus[:0], plan.data.scales, plan.data.emotions, 0, encoders)
     stepper = start_tuning(job, "empathy", recipe, STEPS + 1)
     rows = rows_of(reader_for(recipe.reading).windows(*graph_inputs(corpus))[1])
-    encoders.fill_states(stepper.head.checkpoint, stepper.head.pool.depth, rows)
+    encoders.fill(stepper.head.checkpoint, [stepper.head.pool], rows)
     targets = job.targets(corpus, "empathy")
     batches = [slice(first, first + BATCH) for first in range(0, len(rows), BATCH)]
     times = [seconds(stepper.step, rows[batch], targets[batch]) for batch in batches]

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -71,30 +71,33 @@ class CachedEncoders:
         self, checkpoint: Checkpoint, pools: Sequence[Pool], windows: Windows
     ) -> list[tf.Tensor]:
         rows = rows_of(windows)
+        self.fill(checkpoint, pools, rows)
         features = {pool: self._pooled(checkpoint, pool, rows) for pool in dict.fromkeys(pools)}
         return [tf.constant(features[pool]) for pool in pools]
 
-    def fill_states(self, checkpoint: Checkpoint, depth: int | None, rows: Rows) -> None:
-        if depth is not None:
-            self._fill(checkpoint, f"states {depth}", depth, rows, lambda s: s.after(depth), True)
+    def fill(self, checkpoint: Checkpoint, pools: Sequence[Pool], rows: Rows) -> None:
+        """One pass stores each frozen pool's features, and the states that each other reads."""
+        wanted = {_stored_as(pool): pool for pool in pools if pool.depth is not None}
+        distinct = list({row.tobytes(): row for row in rows}.values())
+        absent = {what: self._absent(checkpoint, what, distinct) for what in wanted}
+        if wanted := {what: pool for what, pool in wanted.items() if absent[what]}:
+            lacking = sorted(set().union(*absent.values()))
+            self._store(checkpoint, wanted, [distinct[index] for index in lacking])
 
-    def states(self, checkpoint: Checkpoint, depth: int | None, rows: Rows) -> np.ndarray:
-        """Packed states that `fill_states` has stored: none if the whole model is being tuned."""
-        stored = b"" if depth is None else self._read(checkpoint, f"states {depth}", rows)
+    def states(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> np.ndarray:
+        """Packed states that `fill` has stored: none if the whole model is being tuned."""
+        stored = b"" if pool.depth is None else self._read(checkpoint, pool, rows)
         dtype = tf.as_dtype(self.precision).as_numpy_dtype
         return np.frombuffer(stored, dtype).reshape(-1, checkpoint.width)
 
     def _pooled(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> np.ndarray:
         if isinstance(pool, FrozenPool):
-            self._fill(checkpoint, repr(pool), pool.depth, rows, pool.pool, False)
-            stored = self._read(checkpoint, repr(pool), rows)
+            stored = self._read(checkpoint, pool, rows)
             return np.frombuffer(stored, np.float32).reshape(-1, pool.size)
-
-        self.fill_states(checkpoint, pool.depth, rows)
         features = np.zeros((len(rows), pool.size), np.float32)
         for batch in batches_by_length(rows):
             chosen = [rows[index] for index in batch]
-            states = self.states(checkpoint, pool.depth, chosen)
+            states = self.states(checkpoint, pool, chosen)
             features[batch] = pool.pool(States.resumed(*packed(chosen), pool.depth, states))
         return features
 
@@ -102,46 +105,51 @@ class CachedEncoders:
         prefix = f"{_CACHE_VERSION} {checkpoint.revision} {self.precision} {what} ".encode()
         return [hashlib.sha256(prefix + row.tobytes()).digest() for row in rows]
 
-    def _read(self, checkpoint: Checkpoint, what: str, rows: Rows) -> bytes:
+    def _absent(self, checkpoint: Checkpoint, what: str, rows: Rows) -> list[int]:
+        query = "SELECT 1 FROM features WHERE key = ?"
+        with _database() as database:
+            keys = enumerate(self._keys(checkpoint, what, rows))
+            return [index for index, key in keys if not database.execute(query, (key,)).fetchone()]
+
+    def _read(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> bytes:
         query = "SELECT value FROM features WHERE key = ?"
         with _database() as database:
-            keys = self._keys(checkpoint, what, rows)
+            keys = self._keys(checkpoint, _stored_as(pool), rows)
             return b"".join(database.execute(query, (key,)).fetchone()[0] for key in keys)
 
-    def _fill(
-        self,
-        checkpoint: Checkpoint,
-        what: str,
-        depth: int,
-        rows: Rows,
-        read: Callable[[States], tf.Tensor],
-        for_each_token: bool,
-    ) -> None:
-        with _database() as database:
-            absent = {
-                key: row
-                for key, row in zip(self._keys(checkpoint, what, rows), rows, strict=True)
-                if not database.execute("SELECT 1 FROM features WHERE key = ?", (key,)).fetchone()
-            }
-        if not absent:
-            return
-        logger.info("Encoding %s texts with %s.", f"{len(absent):,}", checkpoint.name)
+    def _store(self, checkpoint: Checkpoint, wanted: Mapping[str, Pool], rows: Rows) -> None:
+        logger.info("Encoding %s texts with %s.", f"{len(rows):,}", checkpoint.name)
+        depth = max(pool.depth or 0 for pool in wanted.values())
         encoder = RobertaEncoder(
             checkpoint.name, checkpoint.revision, depth, dtype=self.precision, trainable=False
         )
 
         @tf.function(input_signature=[tf.TensorSpec([None], tf.int32)] * 2, autograph=False)
-        def encode(ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-            return read(States(encoder, ids, Packing(tf.sequence_mask(lengths))))
+        def encode(ids: tf.Tensor, lengths: tf.Tensor) -> dict[str, tf.Tensor]:
+            packing = Packing.rounded(lengths)
+            batch = States(encoder, tf.gather(ids, packing.pack(packing.rows)), packing)
+            return {
+                what: pool.pool(batch)
+                if isinstance(pool, FrozenPool)
+                else batch.after(pool.depth or 0)
+                for what, pool in wanted.items()
+            }
 
-        keys, rows = list(absent), list(absent.values())
         with progress("Encoding", sum(map(len, rows))) as advance:
             for batch in batches_by_length(rows):
-                ids, lengths = packed([rows[index] for index in batch])
-                values = encode(ids, lengths).numpy()
-                if for_each_token:
-                    values = np.split(values, np.cumsum(lengths)[:-1])
-                entries = [(keys[i], v.tobytes()) for i, v in zip(batch, values, strict=True)]
+                chosen = [rows[index] for index in batch]
+                ids, lengths = packed(chosen)
+                entries: list[tuple[bytes, bytes]] = []
+                for what, tensor in encode(ids, lengths).items():
+                    values = tensor.numpy()
+                    if not isinstance(wanted[what], FrozenPool):
+                        values = np.split(values, np.cumsum(lengths))[:-1]  # the last is filler
+                    keys = self._keys(checkpoint, what, chosen)
+                    entries += zip(keys, (it.tobytes() for it in values), strict=True)
                 with _database() as database:
                     database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", entries)
                 advance(len(ids))
+
+
+def _stored_as(pool: Pool) -> str:
+    return repr(pool) if isinstance(pool, FrozenPool) else f"states {pool.depth}"

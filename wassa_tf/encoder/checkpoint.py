@@ -51,6 +51,10 @@ class Checkpoint:
     def max_tokens(self) -> int:
         return self.config["max_position_embeddings"] - self.config["pad_token_id"] - 1
 
+    def layer(self, number: int) -> int:
+        """The nearest layer that it has. 0 is the embeddings, and -1 the last layer."""
+        return min(number, self.depth) if number >= 0 else max(self.depth + 1 + number, 0)
+
     def tensor(self, name: str) -> Any:
         # Opened each time, so that the pages already read do not stay mapped.
         with safetensors.safe_open(self.folder / "model.safetensors", "numpy") as file:

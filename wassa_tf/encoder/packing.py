@@ -36,6 +36,11 @@ class Packing:
         self._spread_owners = self.owners[:, None, None]
         self._spread_columns = (self.places % self.length)[:, None, None]
 
+    @classmethod
+    def rounded(cls, lengths: tf.Tensor) -> "Packing":
+        """For a frozen pass: its shapes come from a small set."""
+        return cls(tf.sequence_mask(lengths, _padded(tf.reduce_max(lengths))), _ROWS_STEP)
+
     def pack(self, padded: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.reshape(padded, [-1]), self.places)
 
@@ -84,6 +89,10 @@ class Packing:
         return sequence * self.length + self._spread_columns
 
 
+def _padded(length: tf.Tensor) -> tf.Tensor:
+    return length + -length % _LENGTH_STEP
+
+
 def map_by_length(
     encode: Callable[[tf.Tensor, Packing], tf.Tensor], ids: tf.Tensor, lengths: tf.Tensor, size: int
 ) -> tf.Tensor:
@@ -92,10 +101,9 @@ def map_by_length(
     ids = tf.pad(ids, [[0, 0], [0, _LENGTH_STEP]])
 
     def next_batch(done: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        longest = lengths[order[done]]
-        longest += -longest % _LENGTH_STEP
+        longest = _padded(lengths[order[done]])
         rows = order[done : done + tf.maximum(TOKENS_IN_A_BATCH // _AT_ONCE // longest, 1)]
-        packing = Packing(tf.sequence_mask(tf.gather(lengths, rows), longest), _ROWS_STEP)
+        packing = Packing.rounded(tf.gather(lengths, rows))
         encoded = encode(packing.pack(tf.gather(ids, rows)[:, :longest]), packing)
         return done + tf.size(rows), results.write(results.size(), encoded)
 

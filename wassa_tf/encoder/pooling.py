@@ -33,12 +33,8 @@ class FrozenPool:
 
     @classmethod
     def of(cls, pooling: Pooling, reading: Reading, checkpoint: Checkpoint) -> "FrozenPool":
-        def number(layer: int) -> int:
-            last = checkpoint.depth
-            return min(layer, last) if layer >= 0 else max(last + 1 + layer, 0)
-
         means, masks = (
-            tuple(tuple(map(number, group)) for group in groups)
+            tuple(tuple(map(checkpoint.layer, group)) for group in groups)
             for groups in (pooling.means, pooling.masks)
         )
         mask_id = shared_tokenizer(checkpoint.folder, checkpoint.revision).mask_id

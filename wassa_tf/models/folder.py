@@ -16,7 +16,7 @@ from wassa_tf.files import sha256_of
 from wassa_tf.schema import TASKS
 from wassa_tf.systems.spec import HeadSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WEIGHTS = "weights.safetensors"
 _CONFIG_KEYS = {"name", "created", "data", "weights_sha256"}
 _METRICS_KEYS = {"measured_on", "history"}
@@ -53,7 +53,7 @@ def read_model(folder: Path) -> Model:
     try:
         config = json.loads((folder / "config.json").read_bytes())
         version = config["format_version"]
-        if version == FORMAT_VERSION:
+        if version in range(1, FORMAT_VERSION + 1):  # later ones only add fields with defaults
             if config["heads_sha256"] != _digest(config["heads"]):
                 raise ValueError("the heads in config.json have been edited")
             metrics = json.loads((folder / "metrics.json").read_bytes())
@@ -63,8 +63,8 @@ def read_model(folder: Path) -> Model:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, f"{type(error).__name__}: {error}") from error
     raise InputError(
-        f"The model in {folder} has format version {version}, and this wassa_tf reads version "
-        f"{FORMAT_VERSION}. Upgrade wassa_tf."
+        f"The model in {folder} has format version {version}, and this wassa_tf reads versions "
+        f"1 to {FORMAT_VERSION}. Upgrade wassa_tf."
     )
 
 

@@ -1,7 +1,7 @@
 """`base`, `large` and `fast`: a linear layer on frozen RoBERTa, read at an added sentence's blanks.
 
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
-at the writer's feelings. One pass gives every task.
+at the writer's feelings. One pass gives every task. Emotion also gets the logits of `Attention`.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from wassa_tf.encoder.pooling import FrozenPool
+from wassa_tf.encoder.pooling import FrozenPool, Pool
+from wassa_tf.systems.attention import Attention
 from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
 from wassa_tf.systems.recipes import ClozeRecipe
 from wassa_tf.systems.spec import HeadSpec
@@ -30,6 +31,7 @@ class ClozeHead(Head):
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__(spec)
         assert isinstance(spec.recipe, ClozeRecipe)
+        self.recipe = spec.recipe
         self.pool = FrozenPool.of(spec.recipe.pooling, spec.recipe.reading, self.checkpoint)
         self.standard = Standard(self.pool.size)
         inputs = self.pool.size + len(spec.recipe.writer_columns)
@@ -40,6 +42,13 @@ class ClozeHead(Head):
         # Maps the training essays' first mean state to a unit ball: length there is unfamiliarity.
         self.whitening = _dense("whitening", self.checkpoint.width, self.checkpoint.width)
         self.whitening.trainable = False
+        self.attention = None
+        if "emotion" in spec.tasks and spec.recipe.attention_layer is not None:
+            self.attention = Attention(self.checkpoint, spec.recipe, len(spec.emotions))
+
+    @property
+    def pools(self) -> Sequence[Pool]:
+        return [self.pool] if self.attention is None else [self.pool, self.attention]
 
     def linear_inputs(self, features: tf.Tensor, writer: tf.Tensor) -> tf.Tensor:
         # At unit length, an odd essay neither sways the fit nor gets an extreme score.
@@ -53,14 +62,17 @@ class ClozeHead(Head):
     ) -> dict[str, tf.Tensor]:
         distance = tf.norm(self.whitening(features[:, : self.checkpoint.width]), axis=1)
         outputs = {UNFAMILIAR: distance > self.spec.familiar_within}
-        inputs = self.linear_inputs(features, writer)
+        inputs = self.linear_inputs(features[:, : self.pool.size], writer)
         for layer in self.linear:
             values = layer(inputs)
             outputs[layer.name] = values if layer.name == "emotion" else values[:, 0]
+        if self.attention is not None:
+            outputs["emotion"] += self.recipe.attention_weight * features[:, self.pool.size :]
         return outputs
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
-        return [self.standard, *self.linear, self.whitening]
+        attention = [] if self.attention is None else [self.attention]
+        return [self.standard, *self.linear, self.whitening, *attention]
 
 
 def _dense(name: str, inputs: int, units: int) -> keras.layers.Dense:

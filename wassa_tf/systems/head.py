@@ -28,6 +28,11 @@ class Head(keras.layers.Layer):
         self.checkpoint = find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
         self.built = True
 
+    @property
+    def pools(self) -> Sequence[Pool]:
+        """`outputs` gets their features side by side."""
+        return [self.pool]
+
     def outputs(
         self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:

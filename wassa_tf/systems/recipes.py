@@ -55,10 +55,10 @@ class TuningRecipe:
 
 
 _CLOZE = " Overall, this story makes me feel very<mask>. My emotion is<mask>."
-CLOZE_SYSTEMS = {
-    "base": (ROBERTA_BASE, Pooling(means=((-2,),), masks=((-1,),))),
-    "large": (ROBERTA_LARGE, Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,)))),
-    "fast": (DISTILROBERTA, Pooling(means=((-4,),), masks=((-1,),))),
+CLOZE_SYSTEMS = {  # the encoder, what the ridge regression reads, and the attention's layer
+    "base": (ROBERTA_BASE, Pooling(means=((-2,),), masks=((-1,),)), -7),
+    "large": (ROBERTA_LARGE, Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))), -7),
+    "fast": (DISTILROBERTA, Pooling(means=((-4,),), masks=((-1,),)), -4),
 }
 
 
@@ -76,6 +76,9 @@ class ClozeRecipe:
     emotion_penalty: float = 1.5
     class_balance: float = 0.5  # 1 would give each emotion the same total weight
     most_essays_a_writer: int = 5  # a writer with more counts as this many
+    attention_layer: int | None = None  # where emotion's attention reads the tokens, if it has any
+    attention_heads: int = 4  # in each member
+    attention_weight: float = 2.0  # of its logits, to the ridge regression's 1
 
     @property
     def writer_columns(self) -> tuple[str, ...]:
@@ -127,8 +130,9 @@ def recipe_for(system: str, task: str) -> Recipe:
 
 
 def cloze_recipe(system: str) -> ClozeRecipe:
-    encoder, pooling = CLOZE_SYSTEMS[system]
-    return ClozeRecipe(Reading(encoder, max_tokens=256, long_text="parts", cloze=_CLOZE), pooling)
+    encoder, pooling, attention_layer = CLOZE_SYSTEMS[system]
+    reading = Reading(encoder, max_tokens=256, long_text="parts", cloze=_CLOZE)
+    return ClozeRecipe(reading, pooling, attention_layer=attention_layer)
 
 
 def _pvg(system: str, task: str) -> PvgRecipe:

@@ -48,7 +48,8 @@ class Scorer(keras.layers.Layer):
         self.readers = [reader_for(reading) for reading in readings]
         self.screen = shared_screen()
         if isinstance(encoders, str):
-            encoders = LiveEncoders(((h.checkpoint, h.pool.depth) for h in self.heads), encoders)
+            needs = [(head.checkpoint, pool.depth) for head in self.heads for pool in head.pools]
+            encoders = LiveEncoders(needs, encoders)
         self.encoders = encoders
         self.built = True
 
@@ -79,9 +80,12 @@ class Scorer(keras.layers.Layer):
         raw, cut_notes = {}, {}
         for reader in self.readers:
             heads = [head for head in self.heads if head.spec.recipe.reading == reader.reading]
-            read = reader.read(texts, writer, self.encoders, [head.pool for head in heads])
+            pools = [pool for head in heads for pool in head.pools]
+            read = reader.read(texts, writer, self.encoders, pools)
             cut_notes[reader] = notes.cut_note(reader.reading, read.was_cut)
-            for head, features in zip(heads, read.features, strict=True):
+            pooled = dict(zip(pools, read.features, strict=True))
+            for head in heads:
+                features = tf.concat([pooled[pool] for pool in head.pools], axis=1)
                 raw[head] = head.outputs(features, read.text, writer)
 
         outputs: Outputs = {}

@@ -40,7 +40,8 @@ class Plan:
             return {}
         weights = self.start.arrays(str(len(self.start.heads) - 1))  # the text-only head's
         if self.start.heads[-1].emotions != self.data.emotions:
-            weights.pop("emotion/kernel", None)
+            for name in ("emotion/kernel", "attention/kernel"):
+                weights.pop(name, None)
         return weights
 
     def for_fitting(
@@ -72,6 +73,9 @@ def make_plan(
     dev: Source | None = None,
     gold: Source | None = None,
 ) -> Plan:
+    if options.teacher and options.task == "emotion":
+        logger.info("A teacher changes only empathy and distress, so none is fitted.")
+        options = replace(options, teacher=None)
     recipes, start = options.recipes(), None
     if options.start_from is not None:
         start = find_model(options.start_from)

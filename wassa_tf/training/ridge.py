@@ -29,6 +29,7 @@ class Problem:
     weights: np.ndarray
     penalty: float
     recipe: ClozeRecipe
+    start: np.ndarray | None = None  # the first rows of a kernel to pull towards, in place of zero
 
     def of_classes(self, count: int) -> "Problem":
         """The targets are indices of classes, and rare classes weigh more."""
@@ -46,12 +47,12 @@ class Problem:
         scores = replace(self, inputs=teacher_inputs).solve()(teacher_inputs)
         return replace(self, targets=scores, penalty=self.recipe.taught_penalty)
 
-    def solve(self, rows: np.ndarray | None = None, start: np.ndarray | None = None) -> Linear:
-        """The penalty pulls the kernel towards `start`, or else towards zero."""
+    def solve(self, rows: np.ndarray | None = None) -> Linear:
         rows = np.arange(len(self.inputs)) if rows is None else rows
         inputs, targets = self.inputs[rows], self.targets[rows]
-        if start is None:
-            start = np.zeros((inputs.shape[1], targets.shape[1]), np.float32)
+        start = np.zeros((inputs.shape[1], targets.shape[1]), np.float32)
+        if self.start is not None:
+            start[: len(self.start)] = self.start
         scale = np.ones(inputs.shape[1], np.float32)
         if traits := len(self.recipe.writer_columns):  # together, `trait_weight` to the text's 1
             deviations = StandardScaler().fit(inputs[:, -traits:]).scale_
@@ -60,8 +61,8 @@ class Problem:
         ridge.fit(inputs * scale, targets - inputs @ start, self.weights[rows])
         return Linear(start + (ridge.coef_.reshape(-1, len(scale)) * scale).T, ridge.intercept_)
 
-    def held_out(self, folds: Iterable[Split], start: np.ndarray) -> np.ndarray:
+    def held_out(self, folds: Iterable[Split]) -> np.ndarray:
         predictions = np.zeros(self.targets.shape)
         for inside, outside in folds:
-            predictions[outside] = self.solve(inside, start)(self.inputs[outside])
+            predictions[outside] = self.solve(inside)(self.inputs[outside])
         return predictions

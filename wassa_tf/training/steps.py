@@ -72,7 +72,7 @@ class Stepper:
         # Every replica must take part. One that is left over repeats an essay, with no weight.
         weight, chosen = (1 / len(rows), chosen) if chosen else (0.0, [0])
         mine = [rows[index] for index in chosen]
-        states = self.encoders.states(self.head.checkpoint, self.head.pool.depth, mine)
+        states = self.encoders.states(self.head.checkpoint, self.head.pool, mine)
         return *packed(mine), states, targets[chosen], np.float32(weight)
 
     def _deal(self, shares: Sequence[tuple[object, ...]]) -> tuple[object, ...]:

@@ -48,7 +48,7 @@ def fit_tuned(job: Job, task: str, recipe: TuningRecipe) -> Fitted:
     steps = -(-len(rows) // recipe.batch_size)
     stepper = start_tuning(job, task, recipe, steps * recipe.epochs)
     head = stepper.head
-    job.encoders.fill_states(head.checkpoint, head.pool.depth, rows)
+    job.encoders.fill(head.checkpoint, [head.pool], rows)
 
     def predict_dev() -> tf.Tensor:
         read = reader.read(*graph_inputs(job.dev), job.encoders, [head.pool])

@@ -1,0 +1,46 @@
+"""Model folders that earlier releases saved, each beside the predictions that its release gave."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import wassa_tf
+from tests.toy import EXAMPLES
+from wassa_tf.errors import InputError
+
+RELEASED = Path(__file__).parent / "released"
+TRAIN = pd.read_csv(EXAMPLES / "train.csv")
+ROWS = TRAIN[:3].assign(iri_fantasy=lambda rows: rows["iri_fantasy"].mask(rows.index == 1))
+
+
+@pytest.fixture(autouse=True)
+def their_encoder(monkeypatch, tmp_path):
+    monkeypatch.setenv("WASSA_ENCODERS", str(RELEASED / "encoders"))
+    monkeypatch.setenv("WASSA_CACHE", str(tmp_path / "cache"))  # it goes by roberta-base's name
+
+
+@pytest.mark.parametrize(
+    "saved", sorted(RELEASED.glob("format-*/*.csv")), ids=lambda it: f"{it.parent.name}-{it.stem}"
+)
+def test_a_released_model_gives_what_it_gave(saved):
+    found = wassa_tf.load(saved.with_suffix(""), "float32").predict(ROWS).filter(like="pred_")
+    expected = pd.read_csv(saved, keep_default_na=False)
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=2e-4)
+
+
+def test_a_released_model_can_be_adapted():
+    start = RELEASED / "format-1/base"
+    adapted = wassa_tf.train(TRAIN[:30], dev=TRAIN[30:], start_from=start, precision="float32")
+    metrics = adapted.models["emotion"].metrics
+    assert set(metrics["comparison"]) >= {"empathy", "distress", "emotion"}
+    assert metrics["emotion"]["accuracy"] > 0.35  # thirty essays alone give far less
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    path = shutil.copytree(RELEASED / "format-1/base", Path("later")) / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
+    with pytest.raises(InputError, match=r"version 99.*Upgrade"):
+        wassa_tf.load("later")

@@ -1,0 +1,119 @@
+"""Training a cloze head's attention, all its members at once, on cached states."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+from sklearn.preprocessing import StandardScaler
+
+from wassa_tf.encoder.cache import packed, rows_of
+from wassa_tf.encoder.roberta import States
+from wassa_tf.evaluation.splits import Split
+from wassa_tf.systems.attention import MEMBERS, Attention
+from wassa_tf.systems.cloze import ClozeHead
+from wassa_tf.systems.reader import reader_for
+from wassa_tf.training.job import Job, graph_inputs
+
+_BATCH_SIZE = 32
+_STEPS, _EPOCHS = 250, (4, 16)  # a small file takes more epochs to come near that many steps
+_LEARNING_RATE = 3e-3
+# How far a step moves the tokens' weights, and their logits. The former need the larger steps.
+_WEIGHT_GAIN, _LOGIT_GAIN = 1.2, 0.3
+_ROWS_STEP = 256  # oneDNN keeps a kernel for each shape that it meets
+_WINDOWS_SCALED = 64  # thousands of tokens, which are enough for a mean and a deviation
+
+
+def fit_attention(
+    job: Job, head: ClozeHead, essays: pd.DataFrame, weights: np.ndarray, folds: Sequence[Split]
+) -> np.ndarray:
+    """Returns each essay's logits from a member that never saw its writer."""
+    assert head.attention is not None
+    attention, random = head.attention, np.random.default_rng(job.seed)
+    _, windows = reader_for(head.recipe.reading).windows(*graph_inputs(essays))
+    rows, owners = rows_of(windows), windows.owners.numpy()
+
+    def read(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        chosen = [rows[index] for index in batch]
+        return *packed(chosen), job.encoders.states(head.checkpoint, attention, chosen)
+
+    fold = np.zeros(len(essays), int)
+    for number, (_, outside) in enumerate(folds):
+        fold[outside] = number
+    # Each window of a long essay has the essay's label, and a share of its weight.
+    learns = fold[:, None] != np.arange(MEMBERS) % len(folds)
+    shares = (learns * (weights / np.bincount(owners))[:, None]).astype(np.float32)[owners]
+    labels = np.tile(job.targets(essays, "emotion").astype(np.int32)[owners, None], MEMBERS)
+
+    steps = -(-len(rows) // _BATCH_SIZE)
+    epochs = int(np.clip(_STEPS // steps, *_EPOCHS))
+    *_, sample = read(random.permutation(len(rows))[:_WINDOWS_SCALED])
+    learner = _Learner(attention, sample, steps * epochs)
+    if "attention/kernel" in job.start:
+        attention.set_weights([job.start["attention/kernel"], job.start["attention/bias"]])
+    else:  # or a member's heads would all stay alike
+        learner.change[..., 0].assign(random.normal(0, 0.01, learner.change.shape[:-1]))
+    for _ in range(epochs):
+        for batch in np.array_split(random.permutation(len(rows)), steps):
+            learner.step(*read(batch), labels[batch], shares[batch])
+    attention.set_weights(learner.weights())
+
+    logits = [
+        attention.of_members(_resumed(attention, *read(batch)), attention.kernel, attention.bias)
+        for batch in np.array_split(np.arange(len(rows)), steps)
+    ]
+    held_out = tf.gather(tf.concat(logits, axis=0), fold[owners], batch_dims=1)
+    return tf.math.segment_mean(held_out, owners).numpy()
+
+
+def _resumed(attention: Attention, ids: tf.Tensor, lengths: tf.Tensor, states: tf.Tensor) -> States:
+    states = tf.pad(states, [[0, -tf.shape(states)[0] % _ROWS_STEP], [0, 0]])
+    return States.resumed(ids, lengths, attention.depth, states, training=True)
+
+
+class _Learner:
+    """A change to the attention's weights, in the units of standardised states.
+
+    A few of RoBERTa's dimensions dwarf the rest, and would otherwise take every step.
+    """
+
+    def __init__(self, attention: Attention, sample: np.ndarray, steps: int) -> None:
+        self.attention = attention
+        scaler = StandardScaler().fit(sample.astype(np.float32))
+        gains = np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size)
+        self.scale = tf.constant(gains / scaler.scale_[:, None, None, None], tf.float32)
+        self.mean = tf.constant(scaler.mean_, tf.float32)
+        self.change = tf.Variable(tf.zeros(attention.kernel.shape))
+        self.shift = tf.Variable(tf.zeros(attention.bias.shape))
+
+        falling = keras.optimizers.schedules.PolynomialDecay(_LEARNING_RATE, steps, 0.0)
+        self.optimizer = keras.optimizers.Adam(falling)
+        self.optimizer.build([self.change, self.shift])
+        signature = [
+            *[tf.TensorSpec([None], tf.int32)] * 2,
+            tf.TensorSpec([None, sample.shape[1]], sample.dtype),
+            tf.TensorSpec([None, MEMBERS], tf.int32),
+            tf.TensorSpec([None, MEMBERS]),
+        ]
+        self.step = tf.function(self._step, input_signature=signature, autograph=False)
+
+    def weights(self) -> list[tf.Tensor]:
+        change = self.change * self.scale
+        shift = self.shift - tf.tensordot(self.mean, change, 1)
+        return [self.attention.kernel + change, self.attention.bias + shift]
+
+    def _step(
+        self,
+        ids: tf.Tensor,
+        lengths: tf.Tensor,
+        states: tf.Tensor,
+        labels: tf.Tensor,
+        shares: tf.Tensor,
+    ) -> None:
+        batch = _resumed(self.attention, ids, lengths, states)
+        with tf.GradientTape() as tape:
+            logits = self.attention.of_members(batch, *self.weights())
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+            loss = tf.reduce_mean(shares * losses)
+        self.optimizer.apply(tape.gradient(loss, [self.change, self.shift]))
