@@ -21,6 +21,7 @@ _STEPS, _EPOCHS = 250, (4, 16)  # a small file takes more epochs to come near th
 _LEARNING_RATE = 3e-3
 # How far a step moves the tokens' weights, and their logits. The former need the larger steps.
 _WEIGHT_GAIN, _LOGIT_GAIN = 1.2, 0.3
+_AT_WIDTH = 768  # Adam moves every weight alike, so a step's effect grows with the encoder's width
 _ROWS_STEP = 256  # oneDNN keeps a kernel for each shape that it meets
 _WINDOWS_SCALED = 64  # thousands of tokens, which are enough for a mean and a deviation
 
@@ -81,7 +82,9 @@ class _Learner:
     def __init__(self, attention: Attention, sample: np.ndarray, steps: int) -> None:
         self.attention = attention
         scaler = StandardScaler().fit(sample.astype(np.float32))
-        gains = np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size)
+        gains = (
+            np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size) * _AT_WIDTH / sample.shape[1]
+        )
         self.scale = tf.constant(gains / scaler.scale_[:, None, None, None], tf.float32)
         self.mean = tf.constant(scaler.mean_, tf.float32)
         self.change = tf.Variable(tf.zeros(attention.kernel.shape))
