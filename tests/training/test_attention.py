@@ -8,6 +8,7 @@ import pytest
 
 import wassa_tf
 from tests.toy import EXAMPLES, write_toy_encoder
+from wassa_tf.encoder import cache
 from wassa_tf.training import cloze
 
 CUES = {"sad": "sadness", "afraid": "fear", "glad": "joy"}
@@ -87,7 +88,8 @@ def test_the_predictions_that_calibrate_it_are_for_unseen_writers(fit, monkeypat
     assert (guesses == labels).mean() < 0.45
 
 
-def test_one_pass_serves_every_seed_and_a_seed_repeats_a_run(fit, tmp_path, caplog):
+def test_one_pass_serves_every_seed_and_a_seed_repeats_a_run(fit, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(cache, "_WORTH_A_NOTICE", 200_000)
     caplog.set_level(logging.INFO, "wassa_tf")
     settings = {"encoder": write_toy_encoder(tmp_path / "fresh", seed=6), "teacher": "large"}
     first, again, other = (
@@ -96,5 +98,6 @@ def test_one_pass_serves_every_seed_and_a_seed_repeats_a_run(fit, tmp_path, capl
     )
     # The training essays, then the held-out ones, and no teacher: it is not for emotion.
     assert [it.split()[1] for it in caplog.messages if it.startswith("Encoding")] == ["20", "60"]
+    assert caplog.text.count("GB to") == 1  # only the sixty take that much room
     assert np.array_equal(first, again)
     assert not np.allclose(first, other)

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 # Raise this whenever the same settings and token ids would give other numbers.
 _CACHE_VERSION = 1
+_WORTH_A_NOTICE = 1e8  # bytes
 
 Rows = Sequence[np.ndarray]  # the token ids of each window, without padding
 
@@ -118,7 +119,12 @@ class CachedEncoders:
             return b"".join(database.execute(query, (key,)).fetchone()[0] for key in keys)
 
     def _store(self, checkpoint: Checkpoint, wanted: Mapping[str, Pool], rows: Rows) -> None:
+        tokens = sum(map(len, rows))
         logger.info("Encoding %s texts with %s.", f"{len(rows):,}", checkpoint.name)
+        layers = sum(not isinstance(pool, FrozenPool) for pool in wanted.values())
+        size = layers * tokens * checkpoint.width * tf.as_dtype(self.precision).size
+        if size > _WORTH_A_NOTICE:
+            logger.info("That adds about %.1f GB to %s.", size / 1e9, cache_dir("features"))
         depth = max(pool.depth or 0 for pool in wanted.values())
         encoder = RobertaEncoder(
             checkpoint.name, checkpoint.revision, depth, dtype=self.precision, trainable=False
@@ -135,7 +141,7 @@ class CachedEncoders:
                 for what, pool in wanted.items()
             }
 
-        with progress("Encoding", sum(map(len, rows))) as advance:
+        with progress("Encoding", tokens) as advance:
             for batch in batches_by_length(rows):
                 chosen = [rows[index] for index in batch]
                 ids, lengths = packed(chosen)

@@ -19,6 +19,7 @@ from wassa_tf.training.job import Job, graph_inputs
 _BATCH_SIZE = 32
 _STEPS, _EPOCHS = 250, (4, 16)  # a small file takes more epochs to come near that many steps
 _LEARNING_RATE = 3e-3
+_ADAPTING_RATE = 1e-3  # at the full rate, a small file makes it forget the rare emotions
 # How far a step moves the tokens' weights, and their logits. The former need the larger steps.
 _WEIGHT_GAIN, _LOGIT_GAIN = 1.2, 0.3
 _AT_WIDTH = 768  # Adam moves every weight alike, so a step's effect grows with the encoder's width
@@ -50,8 +51,10 @@ def fit_attention(
     steps = -(-len(rows) // _BATCH_SIZE)
     epochs = int(np.clip(_STEPS // steps, *_EPOCHS))
     *_, sample = read(random.permutation(len(rows))[:_WINDOWS_SCALED])
-    learner = _Learner(attention, sample, steps * epochs)
-    if "attention/kernel" in job.start:
+    adapting = "attention/kernel" in job.start
+    rate = _ADAPTING_RATE if adapting else _LEARNING_RATE
+    learner = _Learner(attention, sample, rate, steps * epochs)
+    if adapting:
         attention.set_weights([job.start["attention/kernel"], job.start["attention/bias"]])
     else:  # or a member's heads would all stay alike
         learner.change[..., 0].assign(random.normal(0, 0.01, learner.change.shape[:-1]))
@@ -79,7 +82,7 @@ class _Learner:
     A few of RoBERTa's dimensions dwarf the rest, and would otherwise take every step.
     """
 
-    def __init__(self, attention: Attention, sample: np.ndarray, steps: int) -> None:
+    def __init__(self, attention: Attention, sample: np.ndarray, rate: float, steps: int) -> None:
         self.attention = attention
         scaler = StandardScaler().fit(sample.astype(np.float32))
         gains = (
@@ -90,7 +93,7 @@ class _Learner:
         self.change = tf.Variable(tf.zeros(attention.kernel.shape))
         self.shift = tf.Variable(tf.zeros(attention.bias.shape))
 
-        falling = keras.optimizers.schedules.PolynomialDecay(_LEARNING_RATE, steps, 0.0)
+        falling = keras.optimizers.schedules.PolynomialDecay(rate, steps, 0.0)
         self.optimizer = keras.optimizers.Adam(falling)
         self.optimizer.build([self.change, self.shift])
         signature = [

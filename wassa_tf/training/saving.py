@@ -93,7 +93,7 @@ def _split(plan: Plan) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     """The essays to train on, those to measure on, and what to call the latter."""
     train, dev, name = plan.data.train, plan.data.dev, "the development set"
     if dev is None and not plan.picks_an_epoch:
-        # A closed-form fit is quick enough to cross-validate, so no essay is lost to measuring.
+        # A cloze head's fit is quick enough to cross-validate, so no essay is lost to measuring.
         return train, train[:0], f"{_FOLDS} folds by writer ({len(train):,} essays)"
     if dev is None:
         kept, held = hold_out_writers(train, seed=plan.options.seed)
