@@ -18,11 +18,11 @@ ESSAYS = pd.read_csv(EXAMPLES / "train.csv")["essay"].tolist()
 WRITERS = pd.read_csv(CASES / "writers/clean.csv")
 # The shipped pvg's empathy and distress for WRITERS, with their details and then without.
 PINNED = [[5.3941, 4.7723], [1.1725, 1.6238], [4.9256, 4.6174], [2.2101, 2.5852]]
-# The others' empathy, distress and lowest likely empathy, for WRITERS' essays.
+# The others' empathy, distress, lowest likely empathy and chance of sadness, for WRITERS' essays.
 PINNED_CLOZE = {
-    "fast": [[5.1786, 4.3740, 2.3607], [3.0171, 2.4566, 1]],
-    "base": [[5.0375, 4.0230, 2.2495], [2.5005, 1.8097, 1]],
-    "large": [[4.8873, 4.4667, 2.1485], [2.3866, 1.2768, 1]],
+    "fast": [[5.1786, 4.3740, 2.3607, 0.9208], [3.0171, 2.4566, 1, 0.2246]],
+    "base": [[5.0375, 4.0230, 2.2495, 0.9532], [2.5005, 1.8097, 1, 0.1863]],
+    "large": [[4.8873, 4.4667, 2.1485, 0.9192], [2.3866, 1.2768, 1, 0.1851]],
 }
 
 
@@ -130,7 +130,7 @@ def test_the_shipped_pvg_gives_its_pinned_scores(shipped_pvg):
 def test_a_shipped_cloze_model_gives_its_pinned_scores_and_flags_unrelated_text(name):
     predictor = wassa_tf.load(name, "float32")
     scores = predictor.predict(WRITERS["essay"])
-    found = scores[["pred_empathy", "pred_distress", "pred_empathy_low"]]
+    found = scores[["pred_empathy", "pred_distress", "pred_empathy_low", "pred_emotion_sadness"]]
     np.testing.assert_allclose(found, PINNED_CLOZE[name], atol=2e-3)
     assert scores[["pred_emotion", "pred_note"]].iloc[0].tolist() == ["sadness", ""]
     unrelated = predictor.predict(pd.read_csv(EXAMPLES / "unrelated.csv")["text"][::10])
