@@ -148,7 +148,7 @@ def test_an_accent_late_in_a_large_file(saved, encoding):
         ("a.xlsx", b"PK\x03\x04 cut short", "damaged"),
         ("a.sav", b"$FL2 cut short", "damaged"),
         ("a.parquet", b"PAR1\x15 cut short", "damaged"),
-        ("a.csv.gz", gzip.compress(b"essay\nhello\n")[:-9], "damaged"),
+        ("a.csv.gz", gzip.compress(b"essay\nhello\n", mtime=0)[:-9], "damaged"),
         ("a.jsonl", '{"essay": "a"}\n{"essay": \n', "line 2"),
     ],
     ids=lambda value: ascii(value[:20]),
