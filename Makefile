@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two workers with a thread each beat one worker with two: most of the time is Python's.
-PYTEST := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+PYTEST := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 .PHONY: install demo test quick lint peers
 
@@ -23,10 +23,10 @@ lint: install
 	$(BIN)/mypy
 
 test: lint
-	$(PYTEST)
+	$(PYTEST) --dist loadfile
 
 quick: install
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) --dist worksteal -m 'not slow'
 
 # What the benchmarks compare against, kept apart so that PyTorch is never a dependency.
 peers:

@@ -59,8 +59,14 @@ class Tokenizer(keras.layers.Layer):
         self.ranks = lookup_table({p: rank for rank, p in enumerate(pairs)}, _NO_MERGE, tf.int64)
         self.merged_ids = tf.constant([vocabulary[left + right] for left, right in merges])
         self.byte_ids = tf.constant([vocabulary[symbol] for symbol in byte_symbols()])
+        # Run eagerly, the two patterns would share one kernel, which compiles each anew every time.
+        signature = [tf.TensorSpec([None], tf.string)]
+        self._traced = tf.function(self._tokenize, signature, autograph=False)
 
     def call(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        return self._traced(texts)
+
+    def _tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
         texts = tf.strings.regex_replace(texts, r"\x00", _NUL_STAND_IN)
         chunks, chunk_splits = _split(texts, _CHUNK)
         distinct, which = tf.unique(chunks)
