@@ -85,9 +85,8 @@ class _Learner:
     def __init__(self, attention: Attention, sample: np.ndarray, rate: float, steps: int) -> None:
         self.attention = attention
         scaler = StandardScaler().fit(sample.astype(np.float32))
-        gains = (
-            np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size) * _AT_WIDTH / sample.shape[1]
-        )
+        width = sample.shape[1]
+        gains = np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size) * _AT_WIDTH / width
         self.scale = tf.constant(gains / scaler.scale_[:, None, None, None], tf.float32)
         self.mean = tf.constant(scaler.mean_, tf.float32)
         self.change = tf.Variable(tf.zeros(attention.kernel.shape))
@@ -98,7 +97,7 @@ class _Learner:
         self.optimizer.build([self.change, self.shift])
         signature = [
             *[tf.TensorSpec([None], tf.int32)] * 2,
-            tf.TensorSpec([None, sample.shape[1]], sample.dtype),
+            tf.TensorSpec([None, width], sample.dtype),
             tf.TensorSpec([None, MEMBERS], tf.int32),
             tf.TensorSpec([None, MEMBERS]),
         ]
