@@ -15,6 +15,7 @@ def main(corpora: Path, scratch: Path) -> None:
     wassa, empathy = ["-m", "wassa_tf"], ["--task", "empathy", "--data", corpora]
     dev = "messages_dev_features_ready_for_WS_2022"
     llama = ["--predictions", corpora / f"llm-labels/{dev}_llama.tsv"]
+    base = [ROOT / "train.py", "--system", "base", "--data", corpora]
     commands = {
         "predict.py --help": [*predict, "--help"],
         "predict.py, 525 essays": [*predict, unseen_file(corpora)],
@@ -27,6 +28,8 @@ def main(corpora: Path, scratch: Path) -> None:
             "--out",
             scratch / "next",
         ],
+        "train.py base, empty cache": [*base, "--out", scratch / "base"],
+        "train.py base, next seed": [*base, "--seed", 1, "--out", scratch / "base-next"],
         "wassa crossval, cached": [*wassa, "crossval", *empathy],
         "wassa evaluate --predictions": [
             *wassa,
