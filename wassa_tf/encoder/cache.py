@@ -25,6 +25,7 @@ _CACHE_VERSION = 1
 _WORTH_A_NOTICE = 1e8  # bytes
 
 Rows = Sequence[np.ndarray]  # the token ids of each window, without padding
+Batch = tuple[np.ndarray, np.ndarray, np.ndarray]  # packed token ids, lengths and packed states
 
 
 def rows_of(windows: Windows) -> list[np.ndarray]:
@@ -85,11 +86,11 @@ class CachedEncoders:
             lacking = sorted(set().union(*absent.values()))
             self._store(checkpoint, wanted, [distinct[index] for index in lacking])
 
-    def states(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> np.ndarray:
-        """Packed states that `fill` has stored: none if the whole model is being tuned."""
+    def batch(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> Batch:
+        """With the states that `fill` has stored: none if the whole model is being tuned."""
         stored = b"" if pool.depth is None else self._read(checkpoint, pool, rows)
         dtype = tf.as_dtype(self.precision).as_numpy_dtype
-        return np.frombuffer(stored, dtype).reshape(-1, checkpoint.width)
+        return *packed(rows), np.frombuffer(stored, dtype).reshape(-1, checkpoint.width)
 
     def _pooled(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> np.ndarray:
         if isinstance(pool, FrozenPool):
@@ -97,9 +98,8 @@ class CachedEncoders:
             return np.frombuffer(stored, np.float32).reshape(-1, pool.size)
         features = np.zeros((len(rows), pool.size), np.float32)
         for batch in batches_by_length(rows):
-            chosen = [rows[index] for index in batch]
-            states = self.states(checkpoint, pool, chosen)
-            features[batch] = pool.pool(States.resumed(*packed(chosen), pool.depth, states))
+            ids, lengths, states = self.batch(checkpoint, pool, [rows[index] for index in batch])
+            features[batch] = pool.pool(States.resumed(ids, lengths, pool.depth, states))
         return features
 
     def _keys(self, checkpoint: Checkpoint, what: str, rows: Rows) -> list[bytes]:

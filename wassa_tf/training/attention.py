@@ -8,7 +8,7 @@ import pandas as pd
 import tensorflow as tf
 from sklearn.preprocessing import StandardScaler
 
-from wassa_tf.encoder.cache import packed, rows_of
+from wassa_tf.encoder.cache import Batch, rows_of
 from wassa_tf.encoder.roberta import States
 from wassa_tf.evaluation.splits import Split
 from wassa_tf.systems.attention import MEMBERS, Attention
@@ -36,9 +36,8 @@ def fit_attention(
     _, windows = reader_for(head.recipe.reading).windows(*graph_inputs(essays))
     rows, owners = rows_of(windows), windows.owners.numpy()
 
-    def read(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        chosen = [rows[index] for index in batch]
-        return *packed(chosen), job.encoders.states(head.checkpoint, attention, chosen)
+    def read(batch: np.ndarray) -> Batch:
+        return job.encoders.batch(head.checkpoint, attention, [rows[index] for index in batch])
 
     fold = np.zeros(len(essays), int)
     for number, (_, outside) in enumerate(folds):

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from wassa_tf.encoder.cache import CachedEncoders, Rows, batches_by_length, packed
+from wassa_tf.encoder.cache import CachedEncoders, Rows, batches_by_length
 from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.tuned import TunedHead
 
@@ -72,8 +72,8 @@ class Stepper:
         # Every replica must take part. One that is left over repeats an essay, with no weight.
         weight, chosen = (1 / len(rows), chosen) if chosen else (0.0, [0])
         mine = [rows[index] for index in chosen]
-        states = self.encoders.states(self.head.checkpoint, self.head.pool, mine)
-        return *packed(mine), states, targets[chosen], np.float32(weight)
+        batch = self.encoders.batch(self.head.checkpoint, self.head.pool, mine)
+        return *batch, targets[chosen], np.float32(weight)
 
     def _deal(self, shares: Sequence[tuple[object, ...]]) -> tuple[object, ...]:
         return self.strategy.experimental_distribute_values_from_function(
