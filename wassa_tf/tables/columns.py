@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.schema import PERSONALITY, TASKS, WRITER_COLUMNS
+from wassa_tf.schema import PERSONALITY, WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, listed, quoted, text_of
 
 log = logging.getLogger(__name__)
@@ -15,7 +15,6 @@ log = logging.getLogger(__name__)
 SAMPLE_ROWS = 2_000
 TEXT_NAMES = ("essay", "essays", "essay_text", "text")
 ALIASES = {
-    "person_essay": "essay",
     "sex": "gender",
     "personality_openess": "personality_openness",
     "personality_extroversion": "personality_extraversion",
@@ -23,8 +22,11 @@ ALIASES = {
     "iri_empathatic_concern": "iri_empathic_concern",
     "iri_empathetic_concern": "iri_empathic_concern",
     **{name.removeprefix("personality_"): name for name in PERSONALITY},
-    **{f"{prefix}_{task}": task for prefix in ("gold", "person") for task in TASKS},
 }
+# Corpora call a column x "gold_x" or "person_x". But "person_id" is a writer, and "id" a row.
+_PREFIX = re.compile(r"^\s*(?i:gold|person)([\W_]++|(?=[A-Z][a-z]))(?!(?i:id)\s*$)(?=.)")
+# Columns that we add to a table: pred_note, Q4_pred_note, previous_pred_note.
+_ADDED = re.compile(r"(^|_)pred_")
 
 _LETTER = re.compile(r"[^\W\d_]")
 # Chinese, Japanese and Thai put no spaces between words.
@@ -39,11 +41,12 @@ _MEANINGS = {_key(alias): _key(name) for alias, name in ALIASES.items()}
 
 
 def _meaning(name: object) -> str:
-    return _MEANINGS.get(_key(name), _key(name))
+    key = _key(_PREFIX.sub("", text_of(name)))
+    return _MEANINGS.get(key, key)
 
 
 _TEXT_KEYS = frozenset(map(_key, TEXT_NAMES))
-_KNOWN_KEYS = _TEXT_KEYS.union(map(_key, (*TASKS, *WRITER_COLUMNS, "id", "response_id")))
+_KNOWN_KEYS = _TEXT_KEYS.union(map(_key, (*WRITER_COLUMNS, "id", "response_id")))
 
 
 def is_text_name(cell: str) -> bool:
@@ -114,7 +117,7 @@ def find_text_column(frame: pd.DataFrame, requested: str | None, source: str) ->
         if candidates := [column for column in named if _may_be_text(_answers(sample, column))]:
             break
     else:
-        name, candidates = "", _prose_columns(sample)
+        name, candidates = "", prose_columns(sample)
     if not candidates:
         raise InputError(
             f"{source} has the columns {listed(frame.columns)}, and none of them holds text. "
@@ -149,8 +152,13 @@ def _is_prose(answer: str) -> bool:
     return len(words) >= 3 or bool(_UNSPACED.search(answer))
 
 
-def _prose_columns(sample: pd.DataFrame) -> list[str]:
-    names = [str(name) for name in sample.columns if not str(name).endswith("pred_note")]
+def prose_columns(sample: pd.DataFrame) -> list[str]:
+    """The columns that hold free text, in the table's order, and never one that we added.
+
+    Args:
+        sample: Some of the table's rows, such as `Table.sample()`.
+    """
+    names = [str(name) for name in sample.columns if not _ADDED.search(str(name))]
     if len(names) == 1:
         return names if _may_be_text(_answers(sample, names[0])) else []
     free: list[str] = []

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, cast
@@ -28,8 +29,9 @@ class Content:
     def __init__(self, path: str | Path) -> None:
         self.path = None if str(path) == "-" else Path(path)
         self.name = "standard input" if self.path is None else self.path.name
+        self._on_disk: os.stat_result | None = None
         self._file = self._hold()
-        weakref.finalize(self, self._file.close)
+        self.close = weakref.finalize(self, self._file.close)
         self._stamp = self._current_stamp()
         self._packed = _Cursor(self._file).read(2) == b"\x1f\x8b"
 
@@ -39,6 +41,8 @@ class Content:
                 raise InputError(
                     "Nothing is piped to standard input. Pipe a table, or name a file."
                 )
+            with suppress(io.UnsupportedOperation):  # a stream in memory is no file
+                self._on_disk = os.fstat(sys.stdin.fileno())
             return _spooled(sys.stdin.buffer)
         try:
             file = self.path.open("rb")
@@ -48,10 +52,14 @@ class Content:
             raise InputError(f"{self.path} is a folder. Name a file in it.") from None
         except OSError as error:
             raise InputError(f"{self.path} cannot be read: {error.strerror}.") from None
+        self._on_disk = os.fstat(file.fileno())
         if file.seekable():
             return file
         with file:
             return _spooled(file)
+
+    def is_same_file(self, status: os.stat_result) -> bool:
+        return self._on_disk is not None and os.path.samestat(self._on_disk, status)
 
     def _current_stamp(self) -> tuple[int, int] | None:
         if isinstance(self._file, tempfile.SpooledTemporaryFile):

@@ -61,8 +61,8 @@ def read_delimited(content: Content, *, header: bool, may_be_plain: bool) -> Row
         names = [str(number + 1) for number in range(len(next(filter(headers.filled, head))))]
     for quotes in ("doubled", "backslashed"):
         with suppress(_Malformed):
-            return _checked(content, replace(dialect, quotes=quotes), names, found.first_data)
-    return _checked(content, dialect, names, found.first_data)
+            return _checked(content, replace(dialect, quotes=quotes), names, head, found)
+    return _checked(content, dialect, names, head, found)
 
 
 class _Malformed(InputError):
@@ -83,9 +83,15 @@ def _read_plain(content: Content) -> Rows:
     return Rows(["essay"], sum(1 for _ in read()), read)
 
 
-def _checked(content: Content, dialect: Dialect, names: list[str], first_data: int) -> Rows:
+def _checked(
+    content: Content,
+    dialect: Dialect,
+    names: list[str],
+    head: list[list[str]],
+    found: headers.Header,
+) -> Rows:
     def rows(short: list[int]) -> Iterator[Row]:
-        records = islice(_records(content, dialect), first_data, None)
+        records = islice(_records(content, dialect), found.first_data, None)
         if len(names) == 1:
             return _answers(records, content.name)
         return _fitted(records, len(names), content.name, short)
@@ -98,7 +104,12 @@ def _checked(content: Content, dialect: Dialect, names: list[str], first_data: i
             content.name,
             *short,
         )
-    return Rows([names[i] for i in kept], count, lambda: headers.only(kept, rows([])))
+    return Rows(
+        [names[i] for i in kept],
+        count,
+        lambda: headers.only(kept, rows([])),
+        labels=headers.labels_of(head, found, kept),
+    )
 
 
 def _records(content: Content, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:

@@ -106,6 +106,12 @@ def accept_header(head: Sequence[Texts], header: Header, source: str) -> None:
         log.info("Skipping the Qualtrics question rows below the header of %s.", source)
 
 
+def labels_of(head: Sequence[Texts], header: Header, kept: list[int]) -> list[str]:
+    """The wording of the question in each kept column, from the row below the names."""
+    below = next(filter(filled, head[header.position + 1 : header.first_data]), [])
+    return [below[column] if column < len(below) else "" for column in kept]
+
+
 def _same_shape(name: str, cell: str) -> bool:
     shape = re.sub(r"\d+", "0", name)
     return "0" in shape and shape == re.sub(r"\d+", "0", cell)

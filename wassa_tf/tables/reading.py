@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
@@ -37,7 +38,18 @@ _FORMATS = "CSV, TSV, Excel, SPSS, Stata, Parquet, JSON Lines or plain text"
 
 
 class Table:
-    """A checked file whose rows can be read any number of times."""
+    """A checked file whose rows can be read any number of times, until it is closed.
+
+    Attributes:
+        name: The file's name, for messages.
+        path: Where it is, or None for standard input.
+        stem: Its name without suffixes, to name an output after.
+        columns: The columns' names, all different.
+        rows: The number of rows.
+        column_labels: The wording of a column's question, where the file gives one.
+        value_labels: What the codes in a column mean, where an SPSS or Stata file says.
+        conversation_column: In a chat log, the column that numbers the conversations.
+    """
 
     def __init__(self, content: Content, rows: Rows) -> None:
         self._content, self._rows = content, rows
@@ -46,6 +58,27 @@ class Table:
         self.stem = _unpacked_name(content).stem
         self.columns = unique_names(rows.names)
         self.rows = rows.count
+        labels = zip(self.columns, rows.labels, strict=False)
+        self.column_labels = {name: label.strip() for name, label in labels if label.strip()}
+        self.value_labels = rows.value_labels
+        self.conversation_column = rows.conversation_column
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the file, which Windows cannot delete or replace while it is open."""
+        self._content.close()
+
+    def is_same_file(self, path: str | Path) -> bool:
+        """Whether the rows come from the file at `path`, under any name or as standard input."""
+        try:
+            return self._content.is_same_file(Path(path).stat())
+        except OSError:
+            return False
 
     @property
     def fingerprint(self) -> str:
@@ -92,6 +125,14 @@ def _take(rows: Iterator[Row], most: int) -> list[Row]:
 def open_table(path: str | Path, *, header: bool = True) -> Table:
     """Check a whole file, or standard input for "-". Without `header`, columns are numbered."""
     content = Content(path)
+    try:
+        return _checked(content, header)
+    except BaseException:
+        content.close()
+        raise
+
+
+def _checked(content: Content, header: bool) -> Table:
     kind = "file"
     try:
         kind = _format_of(content)

@@ -22,6 +22,9 @@ class Rows:
     dtypes: list[Any] | None = None
     # What SPSS and Stata say that a column's codes mean.
     value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
+    # The wording of each column's question, or "" where the file has none.
+    labels: Sequence[str] = ()
+    conversation_column: str | None = None
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

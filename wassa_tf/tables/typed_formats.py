@@ -10,7 +10,6 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import is_null, quoted, text_of
-from wassa_tf.tables.columns import is_known_name
 from wassa_tf.tables.content import Content
 from wassa_tf.tables.rows import Row, Rows, check_width, dtype_for, dtypes_of, kind_of, unique_names
 
@@ -90,5 +89,5 @@ def read_statistics(content: Content, *, stata: bool) -> Rows:
             if len(batch[names[0]]) < size or offset + size == about.number_rows:
                 return
 
-    labels = {name: it for name, it in about.variable_value_labels.items() if is_known_name(name)}
-    return Rows(names, sum(1 for _ in read()), read, dtypes_of(read(), len(names)), labels)
+    dtypes, labels = dtypes_of(read(), len(names)), [it or "" for it in about.column_labels]
+    return Rows(names, sum(1 for _ in read()), read, dtypes, about.variable_value_labels, labels)

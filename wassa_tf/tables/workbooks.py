@@ -47,12 +47,14 @@ def read_workbook(content: Content, *, header: bool) -> Rows:
         headers.accept_header(sheet.head, found, content.name)
         names, body = sheet.head[found.position], sheet.cells[found.first_data :]
     else:
+        found = headers.Header(0, 0)
         names, body = [str(number + 1) for number in range(len(sheet.head[0]))], sheet.cells
     kept, _ = headers.without_empty_columns(names, body)
     rows = [[_as_typed(cell) for cell in row] for row in headers.only(kept, body)]
     if len(kept) > 1:
         rows = [row for row in rows if any(text_of(cell).strip() for cell in row)]
-    return Rows([names[i] for i in kept], len(rows), rows.__iter__, dtypes_of(rows, len(kept)))
+    dtypes, labels = dtypes_of(rows, len(kept)), headers.labels_of(sheet.head, found, kept)
+    return Rows([names[i] for i in kept], len(rows), rows.__iter__, dtypes, labels=labels)
 
 
 def _as_typed(cell: object) -> object:
