@@ -32,13 +32,22 @@ AGE_BANDS = (25, 40, 60)
 # A longer essay keeps its row, and gets a note instead of a score.
 MAX_ESSAY_CHARACTERS = 100_000
 
-# Why an essay has no score, indexed by the text graph's status code. Code 0 is a scored essay.
-STATUS_NOTES = (
-    "",
-    "not scored: no words",
-    "not scored: does not look like English",
-    f"not scored: over the limit of {MAX_ESSAY_CHARACTERS:,} characters",
-)
+# What `pred_note_codes` can hold, joined by ";", and what each means. Programs go by these codes:
+# the words of `pred_note` give more detail, and may change.
+NOTES = {
+    "no_words": "not scored: no words",
+    "not_english": "not scored: does not look like English",
+    "too_long": f"not scored: over the limit of {MAX_ESSAY_CHARACTERS:,} characters",
+    "no_answer": "not scored: a placeholder, and not an answer",
+    "cut": "cut: only part of the text was read",
+    "unfamiliar": "unfamiliar: unlike any text that the model was checked on",
+    "text_only": "scored from text alone",
+    "details_missing": "writer's details missing",
+    "value_unseen": "value not seen in training",
+}
+# Why an essay has no score, indexed by the text graph's status. Status 0 is a scored essay.
+STATUS_CODES = ("", "no_words", "not_english", "too_long", "no_answer")
+STATUS_NOTES = tuple(NOTES.get(code, "") for code in STATUS_CODES)
 
 # After a score's name, a graph output: that score with the lexical features at their means.
 WITHOUT_LEXICONS = "_without_lexicons"

@@ -88,7 +88,7 @@ def train(
     from wassa_tf.training import run
 
     predictor = run.train(dev=dev, gold=gold, out=out, **shared)
-    model = predictor.models[predictor.tasks[0]]
+    model = next(iter(predictor.models.values()))
     title = f"{model.config['name']} on {model.metrics['measured_on']}"
     print_results(model.metrics, as_json=False, title=title)
     if export:

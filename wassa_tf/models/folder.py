@@ -15,6 +15,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
 from wassa_tf.schema import TASKS
 from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.tasks import OneOf, Score, Task
 
 FORMAT_VERSION = 2
 WEIGHTS = "weights.safetensors"
@@ -32,8 +33,21 @@ class Model:
     metrics: dict[str, Any]
 
     @property
-    def tasks(self) -> tuple[str, ...]:
-        return tuple(task for task in TASKS if any(task in head.tasks for head in self.heads))
+    def tasks(self) -> dict[str, Task]:
+        return {
+            name: Score(name, head.scales[name])
+            if name in head.scales
+            else OneOf(name, head.emotions)  # type: ignore[arg-type]
+            for name in TASKS
+            for head in self.heads
+            if name in head.tasks
+        }
+
+    @property
+    def identity(self) -> str:
+        """Its name and a short hash of all that decides its scores, as `pred_model` gives them."""
+        hashes = self.config["weights_sha256"] + self.config["heads_sha256"]
+        return f"{self.config['name']}@{hashlib.sha256(hashes.encode()).hexdigest()[:8]}"
 
     def check_weights(self) -> None:
         path = self.folder / WEIGHTS

@@ -1,6 +1,6 @@
 """What scoring needs of a model, whether it is in this process or on a server."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +15,7 @@ Outputs = Mapping[str, np.ndarray]
 
 class Engine(Protocol):
     @property
-    def tasks(self) -> tuple[str, ...]: ...
+    def tasks(self) -> Collection[str]: ...
 
     @property
     def writer_sets(self) -> Sequence[Sequence[str]]:

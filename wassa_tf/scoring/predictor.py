@@ -19,6 +19,7 @@ from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import with_scores
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tables.columns import find_text_column
+from wassa_tf.tasks import Task
 
 if TYPE_CHECKING:
     from wassa_tf.systems.scorer import Scorer
@@ -73,8 +74,8 @@ class Predictor:
         return [model.folder for model in self._distinct]
 
     @property
-    def tasks(self) -> tuple[str, ...]:
-        return tuple(self.models)
+    def tasks(self) -> dict[str, Task]:
+        return {name: model.tasks[name] for name, model in self.models.items()}
 
     @property
     def scales(self) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def _archive(predictor: Predictor) -> keras.export.ExportArchive:
     score = predictor.graph
     about = {
         "name": " + ".join(folder.name for folder in predictor.folders),
-        "tasks": predictor.tasks,
+        "tasks": list(predictor.tasks),
         "writer_sets": predictor.writer_sets,
         "fingerprint": predictor.fingerprint,
     }

@@ -1,48 +1,64 @@
-"""`pred_note`, written in the graph so that a server says what `predict.py` says."""
+"""`pred_note` and its codes, written in the graph so that a server says what `predict.py` says."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from wassa_tf.encoder.reading import Reading
-from wassa_tf.schema import STATUS_NOTES, WRITER_COLUMNS
+from wassa_tf.schema import NOTES, STATUS_CODES, STATUS_NOTES, WRITER_COLUMNS
 
 _KEPT = {"head": "first", "tail": "last", "middle": "middle"}
 
 
-def status_note(status: tf.Tensor) -> tf.Tensor:
-    return tf.gather(STATUS_NOTES, status)
+class Note(NamedTuple):
+    code: str  # one of schema.NOTES
+    applies: tf.Tensor  # [batch]
+    words: tf.Tensor | str
 
 
-def cut_note(reading: Reading, was_cut: tf.Tensor) -> tf.Tensor:
+def status_outputs(status: tf.Tensor) -> dict[str, tf.Tensor]:
+    return {"note": tf.gather(STATUS_NOTES, status), "note_codes": tf.gather(STATUS_CODES, status)}
+
+
+def cut_note(reading: Reading, was_cut: tf.Tensor) -> Note:
     kept = _KEPT.get(reading.long_text)
-    return tf.where(was_cut, f"cut: only the {kept} {reading.max_tokens} tokens were read", "")
+    return Note("cut", was_cut, f"cut: only the {kept} {reading.max_tokens} tokens were read")
 
 
-def unfamiliar_note(flags: Sequence[tf.Tensor]) -> tf.Tensor:
-    return tf.where(tf.reduce_any(flags, axis=0), "unfamiliar: unlike the training essays", "")
+def unfamiliar_note(flags: Sequence[tf.Tensor]) -> Note:
+    return Note("unfamiliar", tf.reduce_any(flags, axis=0), NOTES["unfamiliar"])
 
 
-def writer_notes(read: Sequence[str], missing: tf.Tensor, unknown: tf.Tensor) -> list[tf.Tensor]:
+def writer_notes(read: Sequence[str], missing: tf.Tensor, unknown: tf.Tensor) -> list[Note]:
     """`missing` and `unknown` are [batch, WRITER_COLUMNS]. Only the columns `read` count."""
     unread = tf.constant([name not in read for name in WRITER_COLUMNS])
 
-    def listed(title: str, flags: tf.Tensor) -> tf.Tensor:
-        names = _join(tf.where(flags & ~unread, WRITER_COLUMNS, ""), ", ")
-        return tf.where(names == "", "", title + names)
+    def any_of(flags: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_any(flags & ~unread, axis=1)
 
-    all_missing = tf.reduce_all(missing | unread, axis=1)
+    def names(flags: tf.Tensor) -> tf.Tensor:
+        return _join(tf.where(flags & ~unread, WRITER_COLUMNS, ""), ", ")
+
+    absent = tf.where(any_of(~missing), "missing: " + names(missing), NOTES["details_missing"])
     return [
-        tf.where(
-            tf.reduce_any((missing | unknown) & ~unread, axis=1), "scored from text alone", ""
-        ),
-        tf.where(all_missing, "writer's details missing", listed("missing: ", missing)),
-        listed("value not seen in training: ", unknown),
+        Note("text_only", any_of(missing | unknown), NOTES["text_only"]),
+        Note("details_missing", any_of(missing), absent),
+        Note("value_unseen", any_of(unknown), NOTES["value_unseen"] + ": " + names(unknown)),
     ]
 
 
-def join_notes(notes: Iterable[tf.Tensor]) -> tf.Tensor:
-    return _join(tf.stack(list(notes), axis=1), "; ")
+def as_outputs(notes: Sequence[Note]) -> dict[str, tf.Tensor]:
+    words = [tf.where(note.applies, note.words, "") for note in notes]
+    codes = [
+        tf.where(tf.reduce_any(applies, axis=0), code, "")
+        for code in NOTES
+        if (applies := [note.applies for note in notes if note.code == code])
+    ]
+    return {
+        "note": _join(tf.stack(words, axis=1), "; "),
+        "note_codes": _join(tf.stack(codes, axis=1), ";"),
+    }
 
 
 def _join(parts: tf.Tensor, separator: str) -> tf.Tensor:

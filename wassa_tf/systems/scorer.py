@@ -70,7 +70,20 @@ class Scorer(keras.layers.Layer):
         for name, values in outputs.items():
             blank = "" if values.dtype == tf.string else math.nan
             outputs[name] = tf.gather(tf.concat([[blank], values], axis=0), places)
-        return outputs | {"note": notes.status_note(status) + outputs["note"], "status": status}
+        unscored = notes.status_outputs(status)
+        return (
+            outputs
+            | {name: unscored[name] + outputs[name] for name in unscored}
+            | {"status": status}
+        )
+
+    def embed(self, essays: tf.Tensor) -> tf.Tensor:
+        """[batch, features]: what the last head reads of each text, or NaN if it gets no score."""
+        texts, status = self.screen(essays)
+        head, unknown = self.heads[-1], tf.fill([tf.size(texts), len(WRITER_COLUMNS)], math.nan)
+        reader = reader_for(head.spec.recipe.reading)
+        (features,) = reader.read(texts, unknown, self.encoders, [head.pool]).features
+        return tf.where((status == SCORED)[:, None], features, math.nan)
 
     def _score_screened(self, texts: tf.Tensor, writer: tf.Tensor) -> Outputs:
         missing = tf.math.is_nan(writer)
@@ -104,7 +117,7 @@ class Scorer(keras.layers.Layer):
         if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:
             to_any_head = tf.reduce_any(list(unusable.values()), axis=0)
             remarks += notes.writer_notes(columns, missing, to_any_head & ~missing)
-        return outputs | {"note": notes.join_notes(remarks)}
+        return outputs | notes.as_outputs(remarks)
 
 
 def _unusable(spec: HeadSpec, writer: tf.Tensor) -> tf.Tensor:

@@ -1,0 +1,29 @@
+"""What a model predicts: a score on a scale, one of some classes, or several of them.
+
+A new kind of task is a subclass of `Task`, and an entry in `KINDS`. Importing this package does
+not import TensorFlow, SciPy or scikit-learn.
+"""
+
+from wassa_tf.tasks.classes import OneOf, SeveralOf
+from wassa_tf.tasks.columns import check_names, output_names, tasks_in_columns
+from wassa_tf.tasks.kinds import KINDS, kind_of_labels, task_from_json
+from wassa_tf.tasks.score import Scale, Score
+from wassa_tf.tasks.shipped import SHIPPED
+from wassa_tf.tasks.task import Calibration, Figures, Task
+
+__all__ = [
+    "KINDS",
+    "SHIPPED",
+    "Calibration",
+    "Figures",
+    "OneOf",
+    "Scale",
+    "Score",
+    "SeveralOf",
+    "Task",
+    "check_names",
+    "kind_of_labels",
+    "output_names",
+    "task_from_json",
+    "tasks_in_columns",
+]
