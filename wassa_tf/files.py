@@ -1,18 +1,22 @@
 """Writing files and folders so that nobody ever sees half of one."""
 
 import errno
+import functools
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 from wassa_tf.errors import InputError
+
+_DRAFT_OR_LOCK = re.compile(r"\.[0-9a-f]{32}\.(partial|lock)")
 
 
 def cache_dir(name: str) -> Path:
@@ -48,30 +52,83 @@ def check_writable(
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write, which becomes `path` only if the block succeeds."""
+    """Yield a hidden path to write, which becomes `path` only if the block succeeds.
+
+    This replaces whatever is there. For a path that a user chose, see `destinations`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    _clear_dead_drafts_once(path.parent.absolute())
+    with _draft_in(path.parent) as draft:
         yield draft
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
+        flush_to_disk(draft)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("r+b") as file:  # Windows flushes only a handle that can write
+        os.fsync(file.fileno())
 
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
     """Yield a hidden folder to fill and publish. It is removed if it is still there afterwards."""
-    draft = parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        draft.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"Nothing can be written in {parent}: {error.strerror}.") from None
-    try:
+    with ExitStack() as stack:
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            clear_dead_drafts(parent)
+            draft = stack.enter_context(_draft_in(parent))
+            draft.mkdir()
+        except OSError as error:
+            raise InputError(f"Nothing can be written in {parent}: {error.strerror}.") from None
         yield draft
-    finally:
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Hold the lock file `path`, which the system lets go of if this process is killed.
+
+    Without `wait`, a lock that is held already raises TimeoutError.
+    """
+    from filelock import FileLock
+
+    with FileLock(path, blocking=wait):
+        try:
+            yield
+        finally:
+            # Safe while held: filelock tries again if the file that it locked has lost its name.
+            # Windows refuses to delete an open file, and there filelock deletes it on release.
+            with suppress(OSError):
+                path.unlink()
+
+
+@contextmanager
+def _draft_in(parent: Path) -> Iterator[Path]:
+    """A new name for a draft, with a lock beside it that tells other runs that it is in use."""
+    draft = parent / f".{uuid.uuid4().hex}.partial"
+    with locked(draft.with_suffix(".lock")):
+        try:
+            yield draft
+        finally:
+            _remove(draft)
+
+
+def clear_dead_drafts(parent: Path) -> None:
+    """Remove the drafts that killed runs left in `parent`. A live run's is locked, and stays."""
+    for path in parent.glob(".*"):
+        if _DRAFT_OR_LOCK.fullmatch(path.name):
+            with suppress(OSError), locked(path.with_suffix(".lock"), wait=False):
+                _remove(path.with_suffix(".partial"))
+
+
+# A cache writes thousands of files to one folder, and must not list it for each.
+_clear_dead_drafts_once = functools.lru_cache(maxsize=1024)(clear_dead_drafts)
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
         shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
 
 
 def require_unused(folder: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.reading import open_table
@@ -16,6 +17,7 @@ from wassa_tf.tables.reading import open_table
 ROWS = 1000
 KILLED_RUN = """
 import os, signal, sys
+from wassa_tf.destinations import Destinations
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.reading import open_table
 
@@ -24,7 +26,8 @@ def score(chunk):
         os.kill(os.getpid(), signal.SIGKILL)
     return (chunk["id"].astype(int) / 2).to_frame("pred_empathy")
 
-score_table(open_table(sys.argv[1]), score, sys.argv[2], lambda: "model")
+table = open_table(sys.argv[1])
+score_table(table, score, Destinations([]).table(sys.argv[2], table), lambda: "model")
 """
 
 
@@ -61,9 +64,14 @@ def assert_finished(out):
     assert list(out.parent.iterdir()) == [out]
 
 
+def run(source, score, out, fingerprint, watch=None):
+    table = open_table(source)
+    score_table(table, score, Destinations([table], True).table(out, table), fingerprint, watch)
+
+
 def interrupt(source, out):
     with pytest.raises(KeyboardInterrupt):
-        score_table(open_table(source), Halver(KeyboardInterrupt), out, lambda: "model")
+        run(source, Halver(KeyboardInterrupt), out, lambda: "model")
 
 
 def test_a_killed_run_carries_on_and_leaves_no_essay_meanwhile(source, out):
@@ -74,7 +82,7 @@ def test_a_killed_run_carries_on_and_leaves_no_essay_meanwhile(source, out):
     assert b"private" not in b"".join(state)
 
     score, seen = Halver(), []
-    score_table(open_table(source), score, out, lambda: "model", watch=seen.append)
+    run(source, score, out, lambda: "model", watch=seen.append)
     assert score.rows[0] > 500
     assert pd.concat(seen)["pred_empathy"].to_dict() == {n: n / 2 for n in range(ROWS)}
     assert_finished(out)
@@ -83,11 +91,11 @@ def test_a_killed_run_carries_on_and_leaves_no_essay_meanwhile(source, out):
 def test_a_full_disk_costs_only_the_chunk_being_written(source, out):
     full = OSError(errno.ENOSPC, "No space left on device")
     with pytest.raises(WassaError, match=r"No space left.*carries on"):
-        score_table(open_table(source), Halver(full), out, lambda: "model")
+        run(source, Halver(full), out, lambda: "model")
     (journal,) = out.parent.glob(".*/*")
     journal.write_bytes(journal.read_bytes() + journal.read_bytes()[:100])
     score = Halver()
-    score_table(open_table(source), score, out, lambda: "model")
+    run(source, score, out, lambda: "model")
     assert score.rows == list(range(256, ROWS))
     assert_finished(out)
 
@@ -98,7 +106,7 @@ def test_a_change_starts_afresh(source, out, change):
     if change == "input":
         source.write_text(source.read_text().replace("private", "altered"))
     score = Halver()
-    score_table(open_table(source), score, out, lambda: "other" if change == "model" else "model")
+    run(source, score, out, lambda: "other" if change == "model" else "model")
     assert len(score.rows) == ROWS
     assert_finished(out)
 
@@ -114,15 +122,13 @@ def test_runs_at_once_take_turns(source, out):
         return Halver()(chunk)
 
     with ThreadPoolExecutor(3) as pool:
-        list(
-            pool.map(lambda model: score_table(open_table(source), score, out, model.strip), "abc")
-        )
+        list(pool.map(lambda model: run(source, score, out, model.strip), "abc"))
     assert_finished(out)
 
 
 def test_earlier_scores_are_kept_under_another_name(tmp_path, capsys):
     (tmp_path / "in.csv").write_text("id,pred_empathy,previous_pred_empathy\n3,a,b\n")
-    score_table(open_table(tmp_path / "in.csv"), Halver(), "-", lambda: "model")
+    run(tmp_path / "in.csv", Halver(), "-", lambda: "model")
     header = "id,previous_previous_pred_empathy,previous_pred_empathy,pred_empathy"
     assert capsys.readouterr().out == f"{header}\n3,a,b,1.5\n"
 
@@ -131,5 +137,5 @@ def test_a_cell_too_long_for_excel_is_refused_before_scoring(tmp_path):
     (tmp_path / "in.csv").write_text("id,essay\n1," + "a" * 40_000)
     score = Halver()
     with pytest.raises(InputError, match=r"row 1.*32,767"):
-        score_table(open_table(tmp_path / "in.csv"), score, tmp_path / "out.xlsx", lambda: "model")
+        run(tmp_path / "in.csv", score, tmp_path / "out.xlsx", lambda: "model")
     assert not score.rows

@@ -34,6 +34,9 @@ def predict(
     server: Annotated[
         str | None, Option(metavar="URL", help="Score through this TF Serving server.")
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
+    ] = False,
 ) -> None:
     """Score each essay in a file."""
     from wassa_tf.scoring.files import score_file
@@ -50,6 +53,7 @@ def predict(
         explain=explain,
         report=report,
         submission=submission,
+        force=force,
     )
     if out != "-":
         _print_first_rows(tally)

@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
-from wassa_tf.files import check_writable
 from wassa_tf.schema import SCORE_TASKS, TASKS
 from wassa_tf.scoring.engine import Engine, check_details
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.columns import essays_of, find_text_column
 from wassa_tf.tables.reading import Table
-from wassa_tf.tables.writing import check_output, default_output, is_standard_output
+from wassa_tf.tables.writing import default_output, is_standard_output
 
 logger = logging.getLogger(__name__)
 
@@ -59,18 +59,19 @@ def score_file(
     explain: bool = False,
     report: Path | None = None,
     submission: Path | None = None,
+    force: bool = False,
 ) -> Tally:
     column = find_text_column(table.sample(), text_column, table.name)
-    out = out or default_output(table)
-    check_output(out, [table.path], table.rows)
-    if report is not None:
-        check_writable(report, [table.path], "--report", (".html", ".htm"))
-    if submission is not None:
-        check_writable(submission, [table.path], "--submission", (".zip",))
+    destinations = Destinations([table], force)
+    to_table = destinations.table(
+        out or default_output(table), table, same_essays=() if out else [column]
+    )
+    to_report = destinations.report(report) if report else None
+    to_submission = destinations.submission(submission) if submission else None
     engine = start_engine()
     check_details(table, engine)
 
-    tally = Tally(column, out)
+    tally = Tally(column, to_table.path)
     watchers: dict[str, Any] = {"tally": tally}
     if report is not None:
         from wassa_tf.evaluation.report import PredictionSummary
@@ -90,14 +91,16 @@ def score_file(
     score_table(
         table,
         RowScorer(engine, column, explain),
-        out,
+        to_table,
         lambda: repr((engine.fingerprint, column, explain)),
         watch,
     )
-    if report is not None:
-        watchers["report"].write_report(report, table.name)
+    if to_report is not None:
+        with to_report.writing() as draft:
+            watchers["report"].write_report(draft, table.name)
         logger.info("Wrote %s", report)
-    if submission is not None:
-        watchers["submission"].write(submission)
+    if to_submission is not None:
+        with to_submission.writing() as draft:
+            watchers["submission"].write(draft)
         logger.info("Wrote %s", submission)
     return tally

@@ -11,16 +11,17 @@ import struct
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from wassa_tf.destinations import TableDestination
 from wassa_tf.errors import WassaError
+from wassa_tf.files import locked
 from wassa_tf.progress import progress
 from wassa_tf.tables.cells import listed
 from wassa_tf.tables.reading import Table
-from wassa_tf.tables.writing import check_cells_fit, check_output, is_standard_output, write_table
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ Scored = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
 def score_table(
     table: Table,
     score: Score,
-    out: Path | str,
+    out: TableDestination,
     fingerprint: Callable[[], str],
     watch: Watch | None = None,
 ) -> None:
@@ -45,28 +46,22 @@ def score_table(
     `fingerprint()` identifies the model and options, and may be slow. `watch` sees each output
     chunk, in order.
     """
-    check_output(out, [table.path], table.rows)
-    check_cells_fit(table, out)
-    if is_standard_output(out):
-        write_table(_joined(_scored(table, score, 0), watch), out)
+    if out.is_standard_output:
+        out.write_table(_joined(_scored(table, score, 0), watch))
         return
-    out = Path(out)
     # The name matters because it can decide the format.
     key = hashlib.sha256(ascii((table.fingerprint, table.name, fingerprint())).encode()).hexdigest()
     try:
-        with _workspace(out, key) as journal:
+        with _workspace(out.target, key) as journal:
             if done := journal.recover():
                 log.info("Carrying on after row %s of %s.", f"{done:,}", f"{table.rows:,}")
             for _, scores in _scored(table, score, done):
                 journal.append(scores)
-            # Written in the workspace, so that the next run clears a killed run's draft.
-            finished = journal.path.with_name(f"output{out.suffix}")
-            write_table(_joined(_replayed(table, journal), watch), finished)
-            finished.replace(out)
+            out.write_table(_joined(_replayed(table, journal), watch))
             journal.path.unlink()
     except OSError as error:
         raise WassaError(
-            f"Could not finish {out}: {error.strerror or error}. "
+            f"Could not finish {out.path}: {error.strerror or error}. "
             "Once that is put right, the same command carries on where it stopped."
         ) from error
 
@@ -178,7 +173,7 @@ def _workspace(out: Path, key: str) -> Iterator[_Journal]:
     folder = out.with_name(f"{name}.resume")
     journal = folder / f"{key}.scores"
     out.parent.mkdir(parents=True, exist_ok=True)
-    with _locked(out.with_name(f"{name}.lock"), out):
+    with _in_turn(out.with_name(f"{name}.lock"), out):
         folder.mkdir(mode=0o700, exist_ok=True)
         for path in set(folder.iterdir()) - {journal}:
             if path.suffix == ".scores":
@@ -195,18 +190,11 @@ def _workspace(out: Path, key: str) -> Iterator[_Journal]:
 
 
 @contextmanager
-def _locked(path: Path, out: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for another run that is writing %s.", out)
-        lock.acquire()
-    try:
+def _in_turn(lock: Path, out: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(lock, wait=False))
+        except TimeoutError:
+            log.info("Waiting for another run that is writing %s.", out.name)
+            stack.enter_context(locked(lock))
         yield
-    finally:
-        # Safe while held: filelock tries again if the file that it locked has lost its name.
-        path.unlink(missing_ok=True)
-        lock.release()

@@ -49,6 +49,13 @@ def check_output(out: Path | str, inputs: Sequence[Path | None], rows: int = 0) 
         _check_xlsx_size(rows, 0)
 
 
+def check_fits(table: Table, out: Path | str) -> None:
+    """Refuse early a table that the format of `out` could not hold whole."""
+    if _is_xlsx(out):
+        _check_xlsx_size(table.rows, len(table.columns))
+    check_cells_fit(table, out)
+
+
 def check_cells_fit(table: Table, out: Path | str) -> None:
     """Refuse early a table that Excel could hold only by cutting a cell short."""
     if _is_xlsx(out):
@@ -70,19 +77,12 @@ def write_table(chunks: Chunks, out: Path | str) -> None:
 
 
 def _writer_for(out: Path) -> Callable[[Chunks, Path], None]:
-    writers: dict[str, Callable[[Chunks, Path], None]] = {
-        ".csv": partial(_write_delimited, separator=","),
-        ".tsv": partial(_write_delimited, separator="\t"),
-        ".xlsx": _write_xlsx,
-        ".parquet": _write_parquet,
-        ".jsonl": _write_json_lines,
-    }
-    if out.suffix.lower() not in writers:
+    if out.suffix.lower() not in WRITERS:
         raise InputError(
             f"The name {out} does not end in a format that can be written. "
-            f"Use {', '.join(writers)}, or - for standard output."
+            f"Use {', '.join(WRITERS)}, or - for standard output."
         )
-    return writers[out.suffix.lower()]
+    return WRITERS[out.suffix.lower()]
 
 
 def _values(column: pd.Series) -> list[Any]:
@@ -99,7 +99,7 @@ def _rows(chunk: pd.DataFrame, convert: Callable[[Any], Any]) -> Iterator[tuple[
     return zip(*(map(convert, _values(column)) for _, column in chunk.items()), strict=True)
 
 
-def _as_text(cell: object) -> str:
+def as_text(cell: object) -> str:
     if isinstance(cell, list | dict):
         cell = json.dumps(cell, ensure_ascii=False, default=str)
     return text_of(cell)
@@ -109,7 +109,7 @@ def _inert(cell: object) -> str:
     """Text that no spreadsheet runs as a formula. Numbers such as -3 are left as they are."""
     if type(cell) is float:
         return repr(cell).removesuffix(".0")
-    text = _as_text(cell)
+    text = as_text(cell)
     runs = _FORMULA.match(text) and not NUMBER.fullmatch(text.strip().removesuffix("%"))
     return f"'{text}" if runs else text
 
@@ -151,7 +151,7 @@ def _write_parquet(chunks: Chunks, path: Path) -> None:
         if column.dtype != object and column.dtype != "str":
             return pa.array(column, from_pandas=True)
         # A Parquet column has one type, and only text can hold a mixture.
-        return pa.array([None if it is None else _as_text(it) for it in _values(column)], "string")
+        return pa.array([None if it is None else as_text(it) for it in _values(column)], "string")
 
     with ExitStack() as stack:
         writer = None
@@ -178,7 +178,7 @@ def _check_xlsx_size(rows: int, columns: int) -> None:
 
 def _check_xlsx_cells(chunk: pd.DataFrame, source: str) -> None:
     for _, column in chunk.items():
-        long = pd.Series([len(_as_text(cell)) > XLSX_CHARACTERS for cell in column.tolist()])
+        long = pd.Series([len(as_text(cell)) > XLSX_CHARACTERS for cell in column.tolist()])
         if long.any():
             raise InputError(
                 f"{first_marked(column, long, source)} is over the {XLSX_CHARACTERS:,} characters "
@@ -213,7 +213,7 @@ def _xlsx_value(cell: object) -> str | float:
     """A number where Excel would show it as it was typed, and otherwise text, as for 007."""
     if isinstance(cell, bool) or (isinstance(cell, float) and math.isfinite(cell)):
         return cell
-    text = _as_text(cell)
+    text = as_text(cell)
     return float(text) if _PLAIN_NUMBER.fullmatch(text) else text
 
 
@@ -226,3 +226,12 @@ def _write_xlsx_row(sheet: Any, row: int, cells: Iterable[str | float]) -> None:
             sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
         elif cell:
             sheet.write_string(row, column, cell)
+
+
+WRITERS: dict[str, Callable[[Chunks, Path], None]] = {
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".xlsx": _write_xlsx,
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+}
