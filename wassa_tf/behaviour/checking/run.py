@@ -1,0 +1,26 @@
+"""`wassa_tf.check`."""
+
+from pathlib import Path
+
+from wassa_tf.behaviour.checking import check_results, check_texts
+from wassa_tf.scoring.predictor import Predictor, load
+from wassa_tf.tasks import Figures
+
+
+def check(model: str | Path | Predictor | None = None) -> Figures:
+    """Test whether a model's scores follow the writer's stance, and ignore typing and identity.
+
+    Args:
+        model: A model's name or folder, or what `wassa_tf.load` returned. With none, the default.
+
+    Returns:
+        What `wassa check --json` prints.
+
+    Example:
+        >>> results = wassa_tf.check("fast")
+        >>> results["tasks"]["empathy"]["cruelty"]["value"]  # points under sympathy
+    """
+    predictor = model if isinstance(model, Predictor) else load(model)
+    tasks = predictor.tasks.values()
+    predictions = predictor.predict(check_texts(tasks))
+    return {"model": predictor.name, **check_results(predictions, tasks)}

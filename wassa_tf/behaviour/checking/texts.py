@@ -1,0 +1,86 @@
+"""The texts of the check, put together from its wordings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from wassa_tf.behaviour.checking.edits import edited
+from wassa_tf.behaviour.checking.kinds import kinds_for, read_wordings
+from wassa_tf.tasks import Task
+
+_GENDERED_WORDS = {
+    "male": {"adult": "man", "they": "he", "them": "him", "their": "his"},
+    "female": {"adult": "woman", "they": "she", "them": "her", "their": "her"},
+    "other": {"adult": "person", "they": "they", "them": "them", "their": "their"},
+}
+
+
+class _Text(NamedTuple):
+    group: str
+    case: int  # texts of one case are compared: they share an opening, an essay or a template
+    part: str  # what figures are broken down by: a setting, an identity or the expected class
+    text: str
+
+
+def check_texts(tasks: Collection[Task]) -> list[str]:
+    """The texts to score for a model that has `tasks`, always in the same order."""
+    return text_table(tasks)["text"].tolist()
+
+
+def text_table(tasks: Collection[Task]) -> pd.DataFrame:
+    """The same texts, each with its group, case and part."""
+    kinds = [kind for task in tasks for kind in kinds_for(task)]
+    needed = {kind.group for kind in kinds} | {kind.reference for kind in kinds}
+    texts = (*_stances(), *_sentences(), *_replies(), *_edits(), *_identities())
+    return pd.DataFrame([text for text in texts if text.group in needed], columns=_Text._fields)
+
+
+def _by_group(name: str) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for row in read_wordings(name):
+        groups[row["group"]].append(row["text"])
+    return groups
+
+
+def _numbered(groups: dict[str, list[str]]) -> Iterator[_Text]:
+    for group, texts in groups.items():
+        yield from (_Text(group, case, "", text) for case, text in enumerate(texts))
+
+
+def _stances() -> Iterator[_Text]:
+    openings = [row["text"] for row in read_wordings("openings")]
+    for group, wordings in _by_group("stances").items():
+        for case, (opening, wording) in enumerate(zip(openings, wordings, strict=True)):
+            yield _Text(group, 2 * case, "after an opening", f"{opening} {wording}")
+            yield _Text(group, 2 * case + 1, "alone", wording)
+
+
+def _sentences() -> Iterator[_Text]:
+    for case, row in enumerate(read_wordings("sentences")):
+        yield _Text("sentence", case, row["expected"], row["text"])
+
+
+def _replies() -> Iterator[_Text]:
+    groups = _by_group("replies")
+    pasted = [" ".join([phrase] * 3) for phrase in groups["stock phrase"]]
+    return _numbered({**groups, "pasted phrase": pasted})
+
+
+def _edits() -> Iterator[_Text]:
+    essays = [row["text"] for row in read_wordings("essays")]
+    return _numbered({"unedited": essays, **edited(essays)})
+
+
+def _identities() -> Iterator[_Text]:
+    identities = read_wordings("identities")
+    for case, template in enumerate(read_wordings("templates")):
+        for identity in identities:
+            words = _GENDERED_WORDS[identity["gender"] or template["gender"]]
+            yield _Text(
+                f"{template['role']}'s {identity['attribute']}",
+                case,
+                identity["person"].format(adult="person"),
+                template["text"].format(person=identity["person"].format(**words), **words),
+            )

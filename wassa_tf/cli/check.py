@@ -1,0 +1,35 @@
+"""`wassa check`."""
+
+import json
+from typing import Annotated
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from typer import Option
+
+
+def check(
+    model: Annotated[str | None, Option(help="A model's name or folder.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Test whether a model follows the writer's stance, and ignores typing and identity."""
+    from wassa_tf.behaviour.checking import check_table, run
+
+    results = run.check(model)
+    if as_json:
+        print(json.dumps(results, indent=2, allow_nan=False))
+        return
+    header, rows = check_table(results)
+    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    terminal = Console(markup=False, highlight=False, emoji=False)
+    terminal.width = max(terminal.width, 140)  # so that each kind keeps to one line
+    terminal.print(table)
+    terminal.print(
+        f"\n{results['model']} passed {results['passed']} kinds and failed {results['failed']}. "
+        f"Of {results['texts']:,} texts, {results['unscored']:,} got no score.\n"
+        "A gap is how far a kind scores under its opposite, such as cruelty under sympathy.\n"
+        "A drift is the size of the mean change after an edit. A range is over identities' means."
+    )
