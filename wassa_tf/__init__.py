@@ -8,12 +8,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wassa_tf.scoring.evaluating import evaluate
-    from wassa_tf.scoring.predictor import load
-    from wassa_tf.training.run import train
+    from wassa_tf.behaviour.checking.run import check as check
+    from wassa_tf.scoring.evaluating import evaluate as evaluate
+    from wassa_tf.scoring.predictor import load as load
+    from wassa_tf.training.run import train as train
 
-__all__ = ["evaluate", "load", "train"]
-_HOMES = {"evaluate": "scoring.evaluating", "load": "scoring.predictor", "train": "training.run"}
+__version__ = "0.3.0"
+
+_HOMES = {
+    "check": "behaviour.checking.run",
+    "evaluate": "scoring.evaluating",
+    "load": "scoring.predictor",
+    "train": "training.run",
+}
+__all__ = [*_HOMES]
 
 
 def __getattr__(name: str) -> Any:
@@ -21,3 +29,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "__version__"]

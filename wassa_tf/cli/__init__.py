@@ -4,11 +4,13 @@ import itertools
 import logging
 import sys
 from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
 
 import typer
 
-from wassa_tf.cli import app, evaluate, export, label, models, predict, train
-from wassa_tf.errors import WassaError
+from wassa_tf import __version__
+from wassa_tf.cli import app, check, evaluate, export, label, models, predict, train
+from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import console
 
 commands = typer.Typer(
@@ -21,6 +23,7 @@ for command in (
     predict.predict,
     train.train,
     evaluate.evaluate,
+    check.check,
     train.crossval,
     export.export,
     label.label,
@@ -33,8 +36,17 @@ for command in (
 _LIST_OPTIONS = ("--data", "--llm-labels", "--seeds")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"wassa_tf {__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print ours.")
+
+
 @commands.callback()
-def _show_notices() -> None:
+def _show_notices(version: Annotated[bool, _VERSION] = False) -> None:
     logger = logging.getLogger("wassa_tf")
     logger.handlers = [_ConsoleHandler()]
     logger.setLevel(logging.INFO)
@@ -57,12 +69,26 @@ def _one_value_each(arguments: Sequence[str]) -> Iterator[str]:
         yield argument
 
 
+def _refuse_repeats(program: Any, arguments: Sequence[str]) -> None:
+    """typer would keep the last of `--model a --model b`, without a word."""
+    if not arguments or arguments[0] not in program.commands:
+        return
+    words = itertools.takewhile(lambda it: it != "--", arguments[1:])
+    # A value can be joined to its option, as in --model=a and -oa.csv.
+    given = [it.partition("=")[0] if it.startswith("--") else it[:2] for it in words]
+    for option in program.commands[arguments[0]].params:
+        names = [name for name in option.opts if name.startswith("-")]
+        if sum(map(given.count, names)) > 1 and not (option.multiple or option.is_flag):
+            raise InputError(f"{names[0]} is given more than once, and takes one value. Keep one.")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command in `arguments`, which by default are the process's own."""
+    arguments = list(_one_value_each(sys.argv[1:] if arguments is None else arguments))
+    program = typer.main.get_command(commands)
     try:
-        commands(
-            args=list(_one_value_each(sys.argv[1:] if arguments is None else arguments)),
-            prog_name="wassa",
-        )
+        _refuse_repeats(program, arguments)
+        program(args=arguments, prog_name="wassa")
     except (WassaError, OSError) as error:
         console.print(f"Error: {error}")
         sys.exit(error.exit_status if isinstance(error, WassaError) else 1)
