@@ -9,14 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wassa_tf.errors import InputError
+from wassa_tf.errors import InputError, WassaError
 
 PRECISIONS = ("float32", "bfloat16")
 
 # Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
 _KERAS_EXTRAS = ("matplotlib", "scipy.signal", "sklearn")
 
+_owned = False
 _lean = False
+
+
+def own_process() -> None:
+    """For the command line alone: let TensorFlow's start change this process's settings."""
+    global _owned
+    _owned = True
 
 
 def start_lean() -> None:
@@ -41,14 +48,30 @@ def collection_paused() -> Iterator[None]:
 
 @functools.cache
 def start_tensorflow() -> None:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
+    """Import TensorFlow and Keras. Without `own_process`, every setting stays as it was."""
+    if _owned:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+    if "keras" not in sys.modules:  # importing it would fail if that backend is not installed
+        _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
     with _chatter_dropped(), _unimportable(_KERAS_EXTRAS * _lean), collection_paused():
+        import keras
         import tensorflow as tf
 
         tf.config.list_physical_devices()
+    _check_backend(keras.backend.backend())
+    if _owned:
         # Or a recent GPU would multiply float32 with 10 bits of mantissa.
         tf.config.experimental.enable_tensor_float_32_execution(False)
+
+
+def _check_backend(backend: str) -> None:
+    if backend != "tensorflow":
+        raise WassaError(
+            f"Keras's backend in this process is {backend}, and wassa_tf needs tensorflow. Set "
+            "KERAS_BACKEND=tensorflow before Keras is first imported, or run the wassa command, "
+            "which has a process of its own."
+        )
 
 
 @contextmanager
@@ -92,7 +115,8 @@ def choose_precision(requested: str | None) -> str:
         details = (tf.config.experimental.get_device_details(gpu) for gpu in gpus)
         native = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
     else:
+        # Only Linux lists the flags. Other systems get float32, which is right everywhere.
         cpu = Path("/proc/cpuinfo")
-        flags = cpu.read_text().split() if cpu.exists() else []
+        flags = cpu.read_text("utf-8").split() if cpu.exists() else []
         native = "avx512_bf16" in flags or "amx_bf16" in flags
     return "bfloat16" if native else "float32"

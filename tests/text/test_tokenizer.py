@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from tokenizers import ByteLevelBPETokenizer
 
+from tests.text.corpora import read_texts, wassa_essays
 from wassa_tf.encoder.checkpoint import ROBERTA_BASE, find_checkpoint
-from wassa_tf.tables.corpus import read_corpus
 from wassa_tf.text.tokenizer import LONGEST_WORD_BYTES, Tokenizer
 from wassa_tf.text.windows import make_windows
 
@@ -58,10 +58,7 @@ def test_ids_equal_those_of_transformers(roberta, texts):
 @pytest.mark.slow
 def test_ids_of_every_corpus_essay_equal_those_of_transformers(roberta, corpora):
     tokenize, reference = roberta
-    files = [*corpora.glob("*/messages*.?sv"), *corpora.glob("wassa202[34]/*train*.?sv")]
-    files = [it for it in files if it.parent.name != "llm-labels" and "PER" not in it.name]
-    essays = sorted({essay for file in files for essay in read_corpus(file)["essay"]})
-    assert len(essays) > 3400
+    essays = wassa_essays(corpora) + read_texts(corpora / "goemotions/dev.csv", "text")
     assert tokenize(essays) == [reference(essay) for essay in essays]
 
 

@@ -1,5 +1,6 @@
 """Finding an encoder's files: in a local folder, or on the hub at a recorded revision."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -25,6 +26,9 @@ REVISIONS = {
     ROBERTA_LARGE: "722cf37b1afa9454edce342e7895e588b6ff1d59",
 }
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
+# The values of `hidden_act` that `layers.py` computes.
+ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu", "silu", "swish")
+_HASH_LENGTH = 64  # of a folder's SHA-256. A hub commit has 40 digits.
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,15 @@ class Checkpoint:
     @functools.cached_property
     def config(self) -> dict[str, Any]:
         return json.loads((self.folder / "config.json").read_bytes())
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The names of the files in `folder` that a copy of it needs."""
+        return FILES
+
+    @property
+    def activation(self) -> str:
+        return self.config.get("hidden_act", "gelu")
 
     @property
     def depth(self) -> int:
@@ -63,30 +76,55 @@ class Checkpoint:
 
 
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
-    """`name` is a folder or a hub name. A copy under WASSA_ENCODERS stands in for either."""
-    revision = revision or REVISIONS.get(name)
-    copies = os.environ.get("WASSA_ENCODERS")
-    copy = Path(copies, Path(name).name) if copies else None
-    if revision and copy and copy.is_dir():
-        checkpoint = Checkpoint(name, revision, copy)
-    elif Path(name).is_dir() or Path(name).is_absolute():
-        checkpoint = _local(Path(name).resolve(), revision)
+    """An encoder's files, which are downloaded if they have to be.
+
+    Args:
+        name: A folder, or a name on the hub. A copy under WASSA_ENCODERS stands in for either.
+        revision: The hub commit or the folder's hash that a model recorded.
+    """
+    is_local = Path(name).is_absolute() or (revision is None and Path(name).is_dir())
+    if is_local or len(revision or "") == _HASH_LENGTH:
+        checkpoint = _local(name, revision)
     else:
-        checkpoint = _from_hub(name, revision)
+        revision = revision or REVISIONS.get(name)
+        checkpoint = _copy_from_hub(name, revision) or _from_hub(name, revision)
     _check(checkpoint)
     return checkpoint
 
 
-def _local(folder: Path, revision: str | None) -> Checkpoint:
+def _copies(*names: str | None) -> list[Path]:
+    root = os.environ.get("WASSA_ENCODERS")
+    return [Path(root, name) for name in names if root and name and Path(root, name).is_dir()]
+
+
+def _copy_from_hub(name: str, revision: str | None) -> Checkpoint | None:
+    """A commit's hash cannot be checked offline, so the copy's name must leave no doubt."""
+    # Anyone may publish a "roberta-base". The bare name is the one that our own models use.
+    bare = Path(name).name if name in REVISIONS and revision == REVISIONS[name] else None
+    for folder in _copies(revision, name, bare):
+        return Checkpoint(name, revision or _hash(folder), folder)
+    return None
+
+
+def _local(name: str, revision: str | None) -> Checkpoint:
+    """A folder, or if it has moved or changed, a copy that has the recorded hash."""
+    folder = Path(name).resolve()
+    if revision is None:
+        return Checkpoint(str(folder), _hash(folder), folder)
+    for candidate in (folder, *_copies(revision, name, folder.name)):
+        with contextlib.suppress(InputError):
+            if _hash(candidate) == revision:
+                return Checkpoint(name, revision, candidate)
+    raise InputError(
+        f"The encoder in {name} has {'changed' if folder.is_dir() else 'gone'} since the model was "
+        f"trained. Put its files as they were in DIR/{folder.name}/, and set WASSA_ENCODERS=DIR."
+    )
+
+
+def _hash(folder: Path) -> str:
     if absent := [name for name in FILES if not (folder / name).is_file()]:
-        raise InputError(
-            f"The encoder folder {folder} lacks {', '.join(absent)}. If it has moved, set "
-            "WASSA_ENCODERS to the folder that now holds it."
-        )
-    found = _hash_of(folder, tuple((folder / name).stat().st_mtime_ns for name in FILES))
-    if revision not in (None, found):
-        raise InputError(f"The encoder in {folder} has changed since the model was trained.")
-    return Checkpoint(str(folder), found, folder)
+        raise InputError(f"The encoder folder {folder} lacks {', '.join(absent)}.")
+    return _hash_of(folder, tuple((folder / name).stat().st_mtime_ns for name in FILES))
 
 
 @functools.cache
@@ -106,7 +144,8 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
         raise InputError(
             f"The encoder {name} is not on this machine, and could not be downloaded from the "
             f"Hugging Face hub ({type(error).__name__}). Connect to the network once, or put its "
-            f"{', '.join(FILES)} in DIR/{Path(name).name}/ and set WASSA_ENCODERS=DIR."
+            f"{', '.join(FILES)} in DIR/{Path(name).name if name in REVISIONS else name}/ and set "
+            "WASSA_ENCODERS=DIR."
         ) from error
     folder = Path(str(paths[0])).parent
     return Checkpoint(name, folder.name, folder)
@@ -124,3 +163,8 @@ def _check(checkpoint: Checkpoint) -> None:
         ) from error
     if kind != "roberta":
         raise InputError(f"{checkpoint.name} is a {kind} model. The encoder must be a RoBERTa.")
+    if checkpoint.activation not in ACTIVATIONS:
+        raise InputError(
+            f"{checkpoint.name} has the activation {checkpoint.activation}, which is not "
+            f"supported. Choose an encoder whose hidden_act is one of {', '.join(ACTIVATIONS)}."
+        )

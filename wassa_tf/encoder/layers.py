@@ -1,5 +1,6 @@
 """RoBERTa's embeddings and transformer block, on packed [tokens, width] states."""
 
+import functools
 from collections.abc import Callable
 
 import keras
@@ -9,6 +10,15 @@ import tensorflow as tf
 from wassa_tf.encoder import training_ops
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import Packing
+
+_ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
+    "gelu": tf.nn.gelu,
+    "gelu_new": functools.partial(tf.nn.gelu, approximate=True),
+    "gelu_pytorch_tanh": functools.partial(tf.nn.gelu, approximate=True),
+    "relu": tf.nn.relu,
+    "silu": tf.nn.silu,
+    "swish": tf.nn.silu,
+}
 
 
 class Dense:
@@ -108,8 +118,13 @@ class Block(Pretrained):
             states, every = tf.gather(states, only), states
             context = self._attend_from_few(states, every, packing, training)
         states = self.attention_norm(self.drop(self.mix(context), training) + states)
-        hidden = (training_ops.gelu if training else tf.nn.gelu)(self.expand(states))
+        hidden = self._activate(self.expand(states), training)
         return self.output_norm(self.drop(self.contract(hidden), training) + states)
+
+    def _activate(self, values: tf.Tensor, training: bool) -> tf.Tensor:
+        if training and self.checkpoint.activation == "gelu":
+            return training_ops.gelu(values)
+        return _ACTIVATIONS[self.checkpoint.activation](values)
 
     def _attend(self, states: tf.Tensor, packing: Packing, training: bool) -> tf.Tensor:
         query, key, value = packing.split_heads(self.project(states), self.heads, training)

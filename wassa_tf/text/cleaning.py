@@ -2,12 +2,13 @@
 
 import json
 import string
+from collections.abc import Iterator
 
 import keras
 import tensorflow as tf
-import tensorflow_text as tf_text
 
 from wassa_tf.text.tables import lookup_table, package_file, split_words
+from wassa_tf.text.unicode import Fold
 
 # No entry is also an ordinary word or a common abbreviation ("bc", "rn", "u").
 CHAT_ACRONYMS = {
@@ -49,17 +50,20 @@ _BARE_CONTRACTIONS = ("i'm", "i've", "that's", "there's", "they're", "they've", 
 _SUBJECTS = "he|she|it|that|there|who|what|everyone|someone|something"
 
 
-def _squeeze(letters: str) -> tuple[str, str]:
+def squeezing_rules(keep: int) -> Iterator[tuple[str, str]]:
+    """Patterns and rewrites that cut a run of three or more of one letter down to `keep`."""
     # RE2 has no back-references, and a rewrite can name only nine groups.
-    pattern = "|".join(f"({letter}{letter}){letter}+" for letter in letters)
-    return pattern, "".join(f"\\{group + 1}" for group in range(len(letters)))
+    for start in (0, 9, 18):
+        letters = string.ascii_lowercase[start : start + 9]
+        pattern = "|".join(f"({letter * keep}){letter}{{{3 - keep},}}" for letter in letters)
+        yield pattern, "".join(f"\\{group + 1}" for group in range(len(letters)))
 
 
 _BEFORE_EXPANSION = (
     (r"\b([a-z])\.([a-z])\b\.?", r"\1\2"),  # "u.s." is one word
     (rf"\b({_SUBJECTS})'s\s+(been|got|gotten|had|become)\b", r"\1 has \2"),
     (r"'d\s+(been|better|had)\b", r" had \1"),
-    *(_squeeze(string.ascii_lowercase[start : start + 9]) for start in (0, 9, 18)),
+    *squeezing_rules(keep=2),
     (r"[^\pL\pN']+", " "),
 )
 _AFTER_EXPANSION = (
@@ -71,13 +75,6 @@ _AFTER_EXPANSION = (
     (r"(^| )\pL( |$)", " "),
     (r" +", " "),
 )
-
-
-def fold(texts: tf.Tensor) -> tf.Tensor:
-    """Lower case, straight apostrophes and no accents."""
-    texts = tf.strings.regex_replace(texts, "[’‘ʼ´`]", "'")
-    texts = tf_text.normalize_utf8(tf_text.case_fold_utf8(texts), "NFD")
-    return tf.strings.regex_replace(texts, r"\p{Mn}", "")
 
 
 def expansions() -> dict[str, str]:
@@ -99,10 +96,11 @@ class Cleaner(keras.layers.Layer):
 
     def __init__(self, **kwargs: object) -> None:
         super().__init__(**kwargs)
+        self.fold = Fold()
         self.expansions = lookup_table(expansions(), "")
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
-        words, owners = split_words(_rewrite(fold(texts), _BEFORE_EXPANSION))
+        words, owners = split_words(_rewrite(self.fold(texts), _BEFORE_EXPANSION))
         expanded = self.expansions.lookup(words)
         unquoted = self.expansions.lookup(tf.strings.regex_replace(words, "^'+|'+$", ""))
         words = tf.where(expanded != "", expanded, tf.where(unquoted != "", unquoted, words))

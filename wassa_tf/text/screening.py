@@ -1,62 +1,100 @@
-"""Which essays can be scored: those that hold words, in English, within the size limit."""
+"""Which essays can be scored: real answers, in the model's language, within the size limit."""
 
 import keras
 import tensorflow as tf
 
 from wassa_tf.schema import MAX_ESSAY_CHARACTERS
-from wassa_tf.text.cleaning import CHAT_ACRONYMS, fold
-from wassa_tf.text.common_words import ENGLISH, FOREIGN
-from wassa_tf.text.lexicons import empath_categories
-from wassa_tf.text.tables import lookup_table, split_words
+from wassa_tf.text.entities import EntityDecoder
+from wassa_tf.text.languages import ENGLISH, FIRST_FOREIGN, MASHING, WordCosts, distinct_words
+from wassa_tf.text.non_answers import Declines, is_outcry, is_placeholder
+from wassa_tf.text.unicode import Fold, repair
 
-SCORED, NO_WORDS, NOT_ENGLISH, TOO_LONG = range(4)  # the order of schema.STATUS_NOTES
-_UNKNOWN_WORD, _ENGLISH_WORD, _FOREIGN_WORD = range(3)
+SCORED, NO_WORDS, NOT_ENGLISH, TOO_LONG, NON_ANSWER = range(5)  # the order of schema.STATUS_NOTES
 
-# Badly misspelt English still gets its short words right, and stays well above this share.
-_LEAST_ENGLISH_SHARE = 0.2
-_WORDS_NEEDED_FOR_A_SHARE = 8
-# One foreign word may be a name or a typing slip.
-_LEAST_FOREIGN_WORDS = 2
+# Evidence is a log likelihood ratio, summed over a text's distinct words.
+_MOST_FROM_A_WORD = 8.0  # one word may be a loan or a slip
+_FOREIGN_EVIDENCE = 7.0
+_MASHING_EVIDENCE = 2.0
+# Links, addresses and handles are in no language.
+_ADDRESS = r"(https?://|www\.)\S+|[\w.+-]+@[\w-]+\.\w[\w.]*|\B@\w+"
+# Capitalised words within a sentence are mostly names, which say little about its language.
+_NAMES = (
+    r"([\pL,]) +(?:\p{Lu}[\p{Ll}\pM']+(?:[ ,-]+(?:(?:de|la|del|da|van|von|der|al|bin) +)*|$|\PL))+"
+)
+_WEIGHT_OF_NAMES = 0.25
 
 
-def _characters(texts: tf.Tensor, drop: str) -> tf.Tensor:
+def _letters(texts: tf.Tensor, drop: str) -> tf.Tensor:
     return tf.strings.length(tf.strings.regex_replace(texts, drop, ""), unit="UTF8_CHAR")
 
 
 @keras.saving.register_keras_serializable("wassa_tf")
 class Screen(keras.layers.Layer):
-    """Any bytes of shape [batch] to valid, trimmed UTF-8 and a status code for each."""
+    """Any bytes of shape [batch] to valid, trimmed UTF-8 and a status code for each.
 
-    def __init__(self, **kwargs: object) -> None:
+    Args:
+        english_only: Turn away text in other languages.
+        non_answers: Turn away "no comment", "idk", mashed keys and their kin. A program's
+            placeholders, such as "[deleted]", are turned away in any case.
+    """
+
+    def __init__(
+        self, english_only: bool = True, non_answers: bool = True, **kwargs: object
+    ) -> None:
         super().__init__(**kwargs)
-        english = ENGLISH.union(CHAT_ACRONYMS, *empath_categories().values()) - FOREIGN
-        kinds = dict.fromkeys(sorted(english), _ENGLISH_WORD)
-        kinds |= dict.fromkeys(sorted(FOREIGN), _FOREIGN_WORD)
-        self.word_kinds = lookup_table(kinds, _UNKNOWN_WORD)
+        self.english_only, self.non_answers = english_only, non_answers
+        self.decode_entities, self.fold = EntityDecoder(), Fold()
+        self.declines, self.word_costs = Declines(), WordCosts()
+        # Traced once, for every graph and every eager call that uses it.
+        self._traced = tf.function(
+            self._screen, [tf.TensorSpec([None], tf.string)], autograph=False
+        )
+        self.built = True
 
     def call(self, essays: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return self._traced(essays)
+
+    def _screen(self, essays: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         # A character has four bytes at most, so this bounds the work and keeps the verdict.
-        texts = tf.strings.substr(essays, 0, 4 * MAX_ESSAY_CHARACTERS + 4)
-        texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
+        texts = repair(tf.strings.substr(essays, 0, 4 * MAX_ESSAY_CHARACTERS + 4))
         too_long = tf.strings.length(texts, unit="UTF8_CHAR") > MAX_ESSAY_CHARACTERS
-        texts = tf.where(too_long, "", texts)
+        texts = self.decode_entities(tf.where(too_long, "", texts))
         # How a program saved line ends and blanks must not move a score.
         texts = tf.strings.regex_replace(texts, r"\r\n?", "\n")
         texts = tf.strings.strip(tf.strings.regex_replace(texts, r"[\p{Zs}\x{FEFF}\x00]", " "))
+        return texts, tf.where(too_long, TOO_LONG, self._status(texts))
 
-        folded = tf.strings.regex_replace(fold(texts), "'", "")
-        letters = _characters(folded, drop=r"\PL+")
-        other_script = 2 * _characters(folded, drop=r"\P{Latin}+") < letters
-        status = tf.where(other_script | self._other_language(folded), NOT_ENGLISH, SCORED)
-        status = tf.where(too_long, TOO_LONG, tf.where(letters == 0, NO_WORDS, status))
-        return texts, status
+    def _status(self, texts: tf.Tensor) -> tf.Tensor:
+        prose = tf.strings.regex_replace(texts, _ADDRESS, " ")
+        folded = self.fold(prose)
+        letters, latin = _letters(folded, drop=r"\PL+"), _letters(folded, drop=r"\P{Latin}+")
+        other_script = 2 * latin < letters
+        foreign, mashing = self._evidence(prose, folded)
 
-    def _other_language(self, folded: tf.Tensor) -> tf.Tensor:
-        words, owners = split_words(tf.strings.regex_replace(folded, r"\PL+", " "))
-        kinds = tf.one_hot(self.word_kinds.lookup(words), 3)
-        counts = tf.math.unsorted_segment_sum(kinds, owners, tf.size(folded))
-        english, foreign = counts[:, _ENGLISH_WORD], counts[:, _FOREIGN_WORD]
-        total = tf.reduce_sum(counts, axis=1)
-        few_english = english < _LEAST_ENGLISH_SHARE * total
-        outnumbered = (foreign >= _LEAST_FOREIGN_WORDS) & (foreign > english)
-        return outnumbered | (few_english & (total >= _WORDS_NEEDED_FOR_A_SHARE))
+        status = tf.fill(tf.shape(texts), SCORED)
+        if self.english_only:
+            status = tf.where(other_script | (foreign > _FOREIGN_EVIDENCE), NOT_ENGLISH, status)
+        non_answer = is_placeholder(texts, folded)
+        if self.non_answers:
+            mashed = mashing > _MASHING_EVIDENCE
+            non_answer |= self.declines(folded) | (mashed & (latin == letters))
+        status = tf.where(is_outcry(folded), SCORED, tf.where(non_answer, NON_ANSWER, status))
+        return tf.where(letters == 0, NO_WORDS, status)
+
+    def _evidence(self, prose: tf.Tensor, folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """For each text: its likeliest other language against English, and mashing against all."""
+        nameless = self.fold(tf.strings.regex_replace(prose, _NAMES, r"\1 "))
+        words, owners = distinct_words(tf.concat([folded, nameless], axis=0))
+        costs = self.word_costs(words)
+        english, foreign = costs[:, ENGLISH, None], costs[:, FIRST_FOREIGN:]
+        any_language = tf.reduce_min(tf.concat([english, foreign], axis=1), axis=1, keepdims=True)
+        ratios = tf.concat([any_language - costs[:, MASHING, None], english - foreign], axis=1)
+        ratios = tf.clip_by_value(ratios, -_MOST_FROM_A_WORD, _MOST_FROM_A_WORD)
+        sums = tf.math.unsorted_segment_sum(ratios, owners, 2 * tf.size(folded))
+        with_names, without_names = tf.split(sums, 2)
+        mixed = _WEIGHT_OF_NAMES * with_names + (1 - _WEIGHT_OF_NAMES) * without_names
+        return tf.reduce_max(mixed[:, 1:], axis=1), with_names[:, 0]
+
+    def get_config(self) -> dict[str, object]:
+        options = {"english_only": self.english_only, "non_answers": self.non_answers}
+        return super().get_config() | options

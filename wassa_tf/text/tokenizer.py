@@ -1,12 +1,12 @@
-"""RoBERTa's byte-level BPE, from ops that a stock TF Serving binary has."""
+"""RoBERTa's byte-level BPE, from TensorFlow's core ops alone."""
 
 import json
 from pathlib import Path
 
 import keras
 import tensorflow as tf
-import tensorflow_text as tf_text
 
+from wassa_tf.text.splitting import split_around
 from wassa_tf.text.tables import lookup_table
 
 _SPACE = r"\t-\r\x{85}\p{Z}"  # RE2's \s is ASCII only
@@ -17,8 +17,6 @@ _WORD = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\pL+| ?\pN+| ?[^{_SPACE}\pL\pN]+|[{_SPACE}]
 # Merging takes time quadratic in a word's length, so longer runs are merged piece by piece.
 LONGEST_WORD_BYTES = 512
 _NO_MERGE = 2**30
-# The splitting op stops at a NUL. U+D800 splits as a NUL should, and is in no valid text.
-_NUL_STAND_IN = b"\xed\xa0\x80"
 
 
 def byte_symbols() -> list[str]:
@@ -29,8 +27,8 @@ def byte_symbols() -> list[str]:
 
 
 def _split(texts: tf.Tensor, pattern: str) -> tuple[tf.Tensor, tf.Tensor]:
-    pieces = tf_text.regex_split(texts, pattern, keep_delim_regex_pattern=pattern)
-    return pieces.values, tf.cast(pieces.row_splits, tf.int32)
+    pieces, owners = split_around(texts, pattern)
+    return pieces, tf.searchsorted(owners, tf.range(tf.size(texts) + 1))
 
 
 def _row_of_each(splits: tf.Tensor) -> tf.Tensor:
@@ -59,7 +57,7 @@ class Tokenizer(keras.layers.Layer):
         self.ranks = lookup_table({p: rank for rank, p in enumerate(pairs)}, _NO_MERGE, tf.int64)
         self.merged_ids = tf.constant([vocabulary[left + right] for left, right in merges])
         self.byte_ids = tf.constant([vocabulary[symbol] for symbol in byte_symbols()])
-        # Run eagerly, the two patterns would share one kernel, which compiles each anew every time.
+        # Traced once, for every graph and every eager call that uses it.
         signature = [tf.TensorSpec([None], tf.string)]
         self._traced = tf.function(self._tokenize, signature, autograph=False)
 
@@ -67,11 +65,10 @@ class Tokenizer(keras.layers.Layer):
         return self._traced(texts)
 
     def _tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        texts = tf.strings.regex_replace(texts, r"\x00", _NUL_STAND_IN)
         chunks, chunk_splits = _split(texts, _CHUNK)
         distinct, which = tf.unique(chunks)
         words, word_splits = _split(distinct, _WORD)
-        ids, id_splits = self._encode_words(tf.strings.regex_replace(words, r"\x{D800}", "\0"))
+        ids, id_splits = self._encode_words(words)
         id_splits = tf.gather(id_splits, word_splits)
 
         starts, ends = tf.gather(id_splits, which), tf.gather(id_splits, which + 1)
