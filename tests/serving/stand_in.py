@@ -1,5 +1,6 @@
 """A loopback server that runs a real SavedModel under TF Serving's REST rules."""
 
+import base64
 import json
 import re
 import threading
@@ -10,6 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import tensorflow as tf
 
 ROUTE = re.compile(r"/v1/models/wassa(/versions/7)?(:predict)?")
+MOST_ESSAYS = 1024  # max_batch_size in deploy/batching.config
+
+
+def as_json(name, value):
+    if not isinstance(value, bytes):
+        return value
+    return {"b64": base64.b64encode(value).decode()} if name.endswith("_bytes") else value.decode()
 
 
 def predict(saved, request):
@@ -20,9 +28,11 @@ def predict(saved, request):
         raise ValueError(f"the inputs must be {sorted(specs)}")
     if any(not values or None in values for values in inputs.values()):
         raise ValueError("null and empty tensors are not accepted")
+    if len(inputs["essay"]) > MOST_ESSAYS:
+        raise ValueError(f"the task is larger than the maximum input batch size {MOST_ESSAYS}")
     outputs = signature(**{name: tf.constant(inputs[name], specs[name].dtype) for name in specs})
     lists = {
-        name: [it.decode() if isinstance(it, bytes) else it for it in values.numpy().tolist()]
+        name: [as_json(name, it) for it in values.numpy().tolist()]
         for name, values in outputs.items()
     }
     return {"outputs": lists if len(lists) > 1 else next(iter(lists.values()))}
@@ -41,6 +51,8 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(1)
         elif fault == "cut":
             self.reply(200, {"outputs": {}}, extra_length=100)
+        elif isinstance(fault, dict):
+            self.reply(200, fault)
         elif isinstance(fault, int):
             self.reply(fault, {"error": "made to fail"})
         elif fault != "drop":
@@ -69,7 +81,10 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(saved):
-    """`server.faults` lists what goes wrong with the next POSTs. None lets one through."""
+    """`server.faults` lists what goes wrong with the next POSTs.
+
+    None lets one through, a number is a status to fail with, and a dict is the whole reply.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.saved, server.faults, server.requests = saved, [], []
         server.url = f"http://127.0.0.1:{server.server_port}"

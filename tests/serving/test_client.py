@@ -1,15 +1,22 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from tests.serving.stand_in import serving
+from tests.serving.stand_in import as_json, serving
 from tests.toy import CASES, EXAMPLES, ROOT
+from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.serving import client
 
 ESSAYS = EXAMPLES / "essays.csv"
+
+
+def described(**about):
+    return {"outputs": [json.dumps(about)]}
 
 
 @pytest.fixture
@@ -25,7 +32,9 @@ def test_a_server_gives_what_the_local_model_gives_and_tensorflow_is_not_importe
     rows.loc[5, "age"] = None
     rows.to_csv("rows.csv", index=False)
     command = [sys.executable, "-X", "importtime", ROOT / "predict.py", "rows.csv"]
-    ran = subprocess.run([*command, "--server", server.url], capture_output=True, text=True)
+    ran = subprocess.run(
+        [*command, "--server", server.url], capture_output=True, encoding="utf-8", errors="replace"
+    )
     assert ran.returncode == 0, ran.stderr[-2000:]
     assert " tensorflow\n" not in ran.stderr
 
@@ -35,7 +44,20 @@ def test_a_server_gives_what_the_local_model_gives_and_tensorflow_is_not_importe
     assert max(len(request["inputs"]["essay"]) for _, request in server.requests) == 32
 
 
-@pytest.mark.parametrize("fault", ["drop", "cut", "slow", 429, 503])
+def test_the_client_knows_the_models_tasks_and_identity(server, toy_pvg):
+    served = client.Server(server.url)
+    assert served.tasks == toy_pvg.tasks
+    assert served.identity == toy_pvg.models["distress"].identity
+
+
+def test_text_that_the_server_wraps_in_base64_is_unwrapped(server):
+    served = client.Server(server.url)
+    server.faults = [{"outputs": {"sound_bytes": [as_json("sound_bytes", "é".encode())]}}]
+    outputs = served.run(["So sad."], np.ones((1, len(WRITER_COLUMNS))))
+    assert outputs["sound_bytes"].tolist() == ["é"]
+
+
+@pytest.mark.parametrize("fault", ["drop", "cut", "slow", 408, 429, 503])
 def test_a_passing_fault_is_retried(server, wassa, monkeypatch, fault):
     assert wassa("predict", ESSAYS, "--server", server.url, "-o", "calm.csv").status == 0
     monkeypatch.setattr(client, "TIMEOUT_SECONDS", (5, 0.5))
@@ -50,6 +72,10 @@ def test_a_passing_fault_is_retried(server, wassa, monkeypatch, fault):
     [
         ([None] + ["drop"] * 9, "", 1, "in 5 tries", 6),
         ([None, 400], "", 2, "made to fail", 2),
+        ([described(tasks=["distress"], fingerprint="({}, 'float32')")], "", 2, "Export the", 1),
+        ([described(format_version=99)], "", 2, "a later wassa_tf", 1),
+        ([{"outputs": ["[]"]}], "", 2, "no version of a wassa_tf export", 1),
+        ([{"outputs": []}], "", 2, "no version of a wassa_tf export", 1),
         ([307], "", 2, "status 307", 1),
         ([], "/v1/models/other", 2, "Servable not found", 0),
     ],

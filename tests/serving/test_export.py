@@ -1,6 +1,8 @@
+import json
 import re
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -17,19 +19,44 @@ from tensorflow_serving.apis import prediction_log_pb2
 from tensorflow_serving.config import model_server_config_pb2
 
 from tests.serving.ops import TEXT_OPS, lacking, ops_and_attributes
+from tests.serving.stand_in import MOST_ESSAYS
 from tests.toy import ROOT
+from wassa_tf import __version__
 from wassa_tf.errors import WassaError
 from wassa_tf.schema import DEMOGRAPHICS, TRAITS
-from wassa_tf.serving import export
+from wassa_tf.serving import client, export
 from wassa_tf.serving.signatures import MODEL_NAME
 
 
-def test_it_is_published_as_the_next_version_with_warm_up_requests(toy_export):
+def test_it_is_published_as_the_next_version_with_warm_up_requests(toy_export, toy_saved):
     assert sorted(path.name for path in toy_export.parent.iterdir()) == ["6", "7"]
     records = tf.data.TFRecordDataset(str(toy_export / "assets.extra/tf_serving_warmup_requests"))
     logs = [prediction_log_pb2.PredictionLog.FromString(record.numpy()) for record in records]
-    names = [log.predict_log.request.model_spec.signature_name for log in logs]
-    assert names == ["serving_default", "with_writer"]
+    requests = {it.predict_log.request.model_spec.signature_name: it for it in logs}
+    assert list(requests) == ["serving_default", "with_writer", "strict", "strict_with_writer"]
+    for signature, log in requests.items():
+        request = log.predict_log.request
+        assert request.model_spec.name == MODEL_NAME
+        inputs = {name: tf.constant(tf.make_ndarray(it)) for name, it in request.inputs.items()}
+        assert toy_saved.signatures[signature](**inputs)["status"].numpy().tolist() == [
+            0,
+            0,
+            0,
+            1,
+            2,
+        ]
+
+
+def test_it_describes_itself_in_plain_json(toy_saved, toy_pvg):
+    (about,) = toy_saved.signatures["describe"](essay=tf.constant([""]))["about"].numpy()
+    assert json.loads(about) == {
+        "format_version": 2,
+        "wassa_tf_version": __version__,
+        "tasks": [json.loads(json.dumps(toy_pvg.tasks["distress"].to_json()))],
+        "models": {"distress": toy_pvg.models["distress"].identity},
+        "precision": "float32",
+        "writer_sets": [[*DEMOGRAPHICS, *TRAITS], []],
+    }
 
 
 def test_the_signatures_take_named_inputs_of_any_batch_size(toy_saved):
@@ -93,6 +120,26 @@ def test_an_export_that_differs_from_the_model_is_not_published(
     assert list(Path("serving").iterdir()) == []
 
 
+# With no room at all, and with room for the weights but not the graph. TensorFlow's errors differ.
+@pytest.mark.parametrize("short_of", ["variables", "saved_model.pb"])
+def test_a_full_disk_is_one_message_and_leaves_nothing(toy_pvg, monkeypatch, short_of):
+    resource = pytest.importorskip("resource", reason="only POSIX can limit the size of files")
+    small = tf.Module()  # far quicker to save than a model
+    small.weight = tf.Variable(np.zeros(10_000 if short_of == "variables" else 1))
+    small.read = tf.function(lambda: small.weight + np.arange(10_000.0), [], autograph=False)
+    monkeypatch.setattr(
+        keras.export.ExportArchive, "write_out", lambda _, to, **__: tf.saved_model.save(small, to)
+    )
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(WassaError, match=r"in serving: File too large\. Nothing was published"):
+            export.export_model(toy_pvg, Path("serving"))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(Path("serving").iterdir()) == []
+
+
 def batching_parameters():
     """tensorflow-serving-api lacks this message, so the fields that we use are restated here."""
     counts = "num_batch_threads max_batch_size max_execution_batch_size batch_timeout_micros"
@@ -113,17 +160,19 @@ def batching_parameters():
 
 def test_the_deployment_files_parse_and_agree():
     def parsed(name, message):
-        return text_format.Parse((ROOT / "deploy" / name).read_text(), message)
+        return text_format.Parse((ROOT / "deploy" / name).read_text("utf-8"), message)
 
     models = parsed("models.config", model_server_config_pb2.ModelServerConfig())
     batching = parsed("batching.config", batching_parameters())
     (model,) = models.model_config_list.config
     assert model.name == MODEL_NAME
-    assert batching.max_batch_size.value >= batching.max_execution_batch_size.value > 0
+    assert batching.max_batch_size.value == MOST_ESSAYS
+    assert MOST_ESSAYS >= batching.max_execution_batch_size.value >= client.Server.most_at_once[0]
 
-    service = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]["wassa"]
-    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+    service = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text("utf-8"))["services"]["wassa"]
+    dockerfile = (ROOT / "deploy/Dockerfile").read_text("utf-8")
     assert all(port.startswith("127.0.0.1:") for port in service["ports"])
     assert f"../saved_models/serving:{model.base_path}:ro" in service["volumes"]
     assert f"FROM {service['image']}\n" in dockerfile
     assert re.findall(r'"(--[^"]+)"', dockerfile) == service["command"]
+    assert f"--rest_api_timeout_in_ms={client.SERVER_TIMEOUT_SECONDS}000" in service["command"]

@@ -56,7 +56,7 @@ def run_natively(loader, export, records):
     outputs = defaultdict(lambda: defaultdict(list))
     for record in tf.data.TFRecordDataset("outputs"):
         named = NamedTensorProto.FromString(record.numpy())
-        signature, name = named.name.split("/")
+        signature, name = named.name.split("/", 1)
         outputs[signature][name].extend(tf.make_ndarray(named.tensor))
     return outputs
 

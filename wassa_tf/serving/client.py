@@ -1,5 +1,6 @@
 """Scoring through a running TF Serving server's REST API. TensorFlow is not imported."""
 
+import base64
 import json
 import logging
 import os
@@ -14,19 +15,33 @@ import requests
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.scoring.engine import Outputs, all_of
-from wassa_tf.serving.signatures import DESCRIBE, MODEL_NAME, TEXT_ONLY, WITH_WRITER, writer_inputs
+from wassa_tf.serving.signatures import (
+    DESCRIBE,
+    DESCRIPTION_FORMAT,
+    MODEL_NAME,
+    TEXT_ONLY,
+    WITH_WRITER,
+    writer_inputs,
+)
+from wassa_tf.tasks import task_from_json
 
 logger = logging.getLogger(__name__)
 
-TIMEOUT_SECONDS = (5.0, 120.0)  # to connect, and to answer
+SERVER_TIMEOUT_SECONDS = 30  # TF Serving's default --rest_api_timeout_in_ms, which deploy/ keeps
+# To connect, and to answer: just long enough for the server's own word that it ran out of time.
+TIMEOUT_SECONDS = (5.0, SERVER_TIMEOUT_SECONDS + 5.0)
 RETRY_SECONDS = (0.5, 1.0, 2.0, 4.0)
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 
 
 class Server:
-    """`url` is the server, or one of its models: http://host:8501[/v1/models/NAME[/versions/N]]."""
+    """An export on a running server, which scores as a local `Predictor` does.
 
-    most_at_once = (32, 20_000)  # ends well inside a stock server's own limit of 30 seconds
+    Args:
+        url: The server, or one of its models: http://host:8501[/v1/models/NAME[/versions/N]].
+    """
+
+    most_at_once = (32, 20_000)  # essays and characters: done well inside the server's time-out
 
     def __init__(self, url: str) -> None:
         self.url = _model_url(url)
@@ -41,17 +56,21 @@ class Server:
                 newest = max(int(it["version"]) for it in states if it["state"] == "AVAILABLE")
                 self.url += f"/versions/{newest}"
             about = json.loads(self._predict(DESCRIBE, {"essay": [""]})[0])
-            self.tasks: tuple[str, ...] = tuple(about["tasks"])
+            self._check_format(about.get("format_version", 1))
+            self.tasks = {task["name"]: task_from_json(task) for task in about["tasks"]}
+            self.identities: dict[str, str] = {name: about["models"][name] for name in self.tasks}
+            self.identity = " + ".join(dict.fromkeys(self.identities.values()))
             self.writer_sets: list[list[str]] = about["writer_sets"]
             self.writer_columns = all_of(self.writer_sets)
-            self.fingerprint: str = about["fingerprint"]
-        except (KeyError, TypeError, ValueError) as error:
+            self.fingerprint = json.dumps(about)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
             raise InputError(f"{self._shown} has no version of a wassa_tf export ready.") from error
-        logger.info("Scoring with %s, served at %s.", about["name"], self._shown)
+        logger.info("Scoring with %s, served at %s.", self.identity, self._shown)
 
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
+        """The outputs for `essays`, given `writer`: [essays, WRITER_COLUMNS], NaN for unknown."""
         if not essays:  # the server refuses an empty request, and the columns are still needed
             blank = self.run([""], np.full((1, len(WRITER_COLUMNS)), np.nan))
             return {name: values[:0] for name, values in blank.items()}
@@ -63,6 +82,17 @@ class Server:
         if not isinstance(reply, dict) or {len(it) for it in reply.values()} != {len(essays)}:
             raise WassaError(f"{self._shown} did not answer with one result for each essay.")
         return {name: np.array(values) for name, values in reply.items()}
+
+    def _check_format(self, found: int) -> None:
+        if found < DESCRIPTION_FORMAT:
+            raise InputError(
+                f"{self._shown} serves an export by wassa_tf 0.2.0 or earlier, which does not "
+                "describe its tasks. Export the model again with `wassa export`."
+            )
+        if found > DESCRIPTION_FORMAT:
+            raise InputError(
+                f"{self._shown} serves an export by a later wassa_tf. Upgrade it here."
+            )
 
     @property
     def _shown(self) -> str:
@@ -87,7 +117,7 @@ class Server:
                     allow_redirects=False,
                 )
                 if response.status_code == 200:
-                    return response.json()
+                    return response.json(object_hook=_without_base64)
             except requests.RequestException as error:
                 failure = type(error).__name__
                 continue
@@ -98,6 +128,11 @@ class Server:
             f"No answer from {self._shown} in {len(RETRY_SECONDS) + 1} tries ({failure}). "
             "Once the server is up, the same command carries on where it stopped."
         )
+
+
+def _without_base64(value: dict[str, Any]) -> Any:
+    """The server wraps each text of an output whose name ends in _bytes, as a task's may."""
+    return base64.b64decode(value["b64"]).decode() if list(value) == ["b64"] else value
 
 
 def _model_url(url: str) -> str:

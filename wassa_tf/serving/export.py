@@ -1,24 +1,34 @@
 """Writing a SavedModel that a stock TF Serving binary can run on raw text."""
 
+import errno
 import json
 import logging
 import math
+import os
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
-from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
+from wassa_tf import __version__
 from wassa_tf.errors import WassaError
 from wassa_tf.files import draft_folder, publish_numbered
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.scoring.predictor import Predictor
-from wassa_tf.serving.signatures import DESCRIBE, MODEL_NAME, TEXT_ONLY, WITH_WRITER, writer_inputs
+from wassa_tf.serving.signatures import (
+    DESCRIBE,
+    DESCRIPTION_FORMAT,
+    STRICT,
+    STRICT_WITH_WRITER,
+    TEXT_ONLY,
+    WITH_WRITER,
+    writer_inputs,
+)
+from wassa_tf.serving.warm_up import Tensors, write_warm_up
 
 logger = logging.getLogger(__name__)
-
-Tensors = dict[str, tf.Tensor]
 
 # Between them, these take every path through the graph.
 _TRIAL_ESSAYS = (
@@ -33,33 +43,72 @@ _TOLERANCE = {"float32": 1e-3, "bfloat16": 0.03}
 
 
 def export_model(predictor: Predictor, out: Path) -> Path:
-    """Write `out`/<next number>/. A server watching `out` sees it only once it is checked."""
+    """Write a SavedModel as the next numbered folder in `out`, and return that folder.
+
+    Args:
+        predictor: The models to export, as `wassa_tf.load` gives them.
+        out: The folder of versions. A server that watches it sees the new one only once checked.
+    """
+    archive, requests = _archive(predictor), _trial_requests(predictor)
     with draft_folder(out) as draft:
-        _archive(predictor).write_out(str(draft), verbose=False)
-        _write_warm_up(draft, predictor)
-        _check(draft, predictor)
+        try:
+            archive.write_out(str(draft), verbose=False)
+            write_warm_up(draft, requests)
+        except (OSError, tf.errors.OpError) as error:
+            raise _not_written(out, error) from error
+        _check(draft, predictor, requests)
         folder = publish_numbered(draft)
     if any(spec.lexicons for spec in predictor.heads):
         logger.info("This export holds an NRC word list. Serve it, but do not pass it on.")
     return folder
 
 
-def _archive(predictor: Predictor) -> keras.export.ExportArchive:
-    score = predictor.graph
-    about = {
-        "name": " + ".join(folder.name for folder in predictor.folders),
-        "tasks": list(predictor.tasks),
+def _not_written(out: Path, error: Exception) -> WassaError:
+    # TensorFlow buries the system's own few words in a page about the op that failed.
+    reasons = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+    reason = next((it for it in reasons if it in str(error)), " ".join(str(error).split())[:300])
+    return WassaError(
+        f"The export could not be written in {out}: {reason}. Nothing was published. "
+        "Make room there, or run `wassa export --out` with a folder on another disk."
+    )
+
+
+def _description(predictor: Predictor) -> dict[str, Any]:
+    return {
+        "format_version": DESCRIPTION_FORMAT,
+        "wassa_tf_version": __version__,
+        "tasks": [task.to_json() for task in predictor.tasks.values()],
+        "models": {task: model.identity for task, model in predictor.models.items()},
+        "precision": predictor.precision,
         "writer_sets": predictor.writer_sets,
-        "fingerprint": predictor.fingerprint,
     }
+
+
+def _archive(predictor: Predictor) -> keras.export.ExportArchive:
+    score, about = predictor.graph, json.dumps(_description(predictor), allow_nan=False)
 
     def with_writer(inputs: Tensors) -> Tensors:
         unknown = tf.fill(tf.shape(inputs["essay"]), math.nan)
         details = [inputs.get(name, unknown) for name in WRITER_COLUMNS]
         return score(inputs["essay"], tf.stack(details, axis=1))
 
+    def strict(inputs: Tensors) -> Tensors:
+        # JSON has no NaN, and a tensor has no null. So a negative detail is an unknown one, and
+        # scores go out as text: any number that stood for "no score" could be taken for a score.
+        details = {
+            name: tf.where(values < 0, math.nan, values)
+            for name, values in inputs.items()
+            if name != "essay"
+        }
+        return {
+            name: tf.where(tf.math.is_nan(values), "NaN", tf.as_string(values, precision=6))
+            if values.dtype.is_floating
+            else values
+            for name, values in with_writer(inputs | details).items()
+        }
+
     def describe(inputs: Tensors) -> Tensors:
-        return {"about": tf.fill(tf.shape(inputs["essay"]), json.dumps(about))}
+        return {"about": tf.fill(tf.shape(inputs["essay"]), about)}
 
     essay = {"essay": tf.TensorSpec([None], tf.string, "essay")}
     columns = writer_inputs(predictor.writer_columns)
@@ -69,6 +118,8 @@ def _archive(predictor: Predictor) -> keras.export.ExportArchive:
     for name, function, inputs in (
         (TEXT_ONLY, with_writer, essay),
         (WITH_WRITER, with_writer, essay | writer),
+        (STRICT, strict, essay),
+        (STRICT_WITH_WRITER, strict, essay | writer),
         (DESCRIBE, describe, essay),
     ):
         archive.add_endpoint(name, tf.function(function, [inputs], autograph=False), [inputs])
@@ -81,25 +132,18 @@ def _trial_requests(predictor: Predictor) -> dict[str, Tensors]:
         name: tf.constant([_TRIAL_WRITER[name], *[math.nan] * (len(_TRIAL_ESSAYS) - 1)], tf.float32)
         for name in writer_inputs(predictor.writer_columns)
     }
-    return {TEXT_ONLY: essays, WITH_WRITER: essays | writer}
+    return {
+        TEXT_ONLY: essays,
+        WITH_WRITER: essays | writer,
+        STRICT: essays,
+        STRICT_WITH_WRITER: essays | writer,
+    }
 
 
-def _write_warm_up(folder: Path, predictor: Predictor) -> None:
-    (folder / "assets.extra").mkdir()
-    with tf.io.TFRecordWriter(str(folder / "assets.extra/tf_serving_warmup_requests")) as records:
-        for signature, inputs in _trial_requests(predictor).items():
-            request = predict_pb2.PredictRequest(
-                model_spec={"name": MODEL_NAME, "signature_name": signature},
-                inputs={name: tf.make_tensor_proto(values) for name, values in inputs.items()},
-            )
-            log = prediction_log_pb2.PredictionLog(predict_log={"request": request})
-            records.write(log.SerializeToString())
-
-
-def _check(folder: Path, predictor: Predictor) -> None:
+def _check(folder: Path, predictor: Predictor, requests: dict[str, Tensors]) -> None:
     saved = tf.saved_model.load(str(folder))
     unknown = np.full(len(_TRIAL_ESSAYS), np.nan, np.float32)
-    for signature, inputs in _trial_requests(predictor).items():
+    for signature, inputs in requests.items():
         writer = np.stack([inputs.get(name, unknown) for name in WRITER_COLUMNS], axis=1)
         served = saved.signatures[signature](**inputs)
         for name, live in predictor.run(list(_TRIAL_ESSAYS), writer).items():
@@ -107,7 +151,8 @@ def _check(folder: Path, predictor: Predictor) -> None:
                 same = np.array_equal(served[name], live)
             else:
                 tolerance = _TOLERANCE[predictor.precision]
-                same = np.allclose(served[name], live, tolerance, tolerance, equal_nan=True)
+                found = served[name].numpy().astype(float)  # the strict signatures give text
+                same = np.allclose(found, live, tolerance, tolerance, equal_nan=True)
             if not same:
                 raise WassaError(
                     f"The export's {name} differs from the model's. Nothing was published."
