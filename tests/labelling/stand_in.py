@@ -2,8 +2,7 @@
 
 import json
 import threading
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 RATINGS = {
@@ -19,7 +18,7 @@ class Request:
     path: str
     headers: dict
     body: dict
-    time: float = field(default_factory=time.monotonic)
+    time: float
 
     @property
     def essay(self):
@@ -33,13 +32,15 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.script = [], []
+        self.now = 0.0  # a clock for the fixture `no_waiting` to move
         self.respond = lambda request: self.rates()
 
     def rates(self, **changes):
         return self.says(json.dumps(RATINGS | changes))
 
-    def says(self, content, **message):
-        return 200, {}, json.dumps({"choices": [{"message": {"content": content, **message}}]})
+    def says(self, content, finish_reason="stop", **message):
+        choice = {"message": {"content": content, **message}, "finish_reason": finish_reason}
+        return 200, {}, json.dumps({"choices": [choice]})
 
     def fails(self, status, message="no", headers=None):
         body = json.dumps({"error": {"message": message}})
@@ -53,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request, server = Request(self.path, headers, body), self.server
+        request, server = Request(self.path, headers, body, self.server.now), self.server
         server.requests.append(request)
         status, headers, text = server.script.pop(0) if server.script else server.respond(request)
         self.send_response(status)

@@ -8,6 +8,7 @@ import pytest
 
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.joining import attach_llm_labels
+from wassa_tf.tables.columns import find_text_column
 from wassa_tf.tables.corpus import read_corpus
 
 KEY = "made-up-key-1234"
@@ -45,7 +46,7 @@ def test_the_output_joins_back_to_its_essays(label):
 
 def test_the_plain_prompt_to_standard_output(label):
     table = pd.read_csv(io.StringIO(label("--prompt", "plain", "-o", "-")[1]))
-    assert list(table.columns[3:]) == ["llm_empathy", "llm_note"]
+    assert list(table.columns[3:]) == ["llm_empathy", "llm_settings", "llm_note"]
     assert table["llm_empathy"][0] == 6
 
 
@@ -57,9 +58,44 @@ def test_a_second_run_asks_again_and_keeps_the_first(label, server):
     assert [pd.read_csv(file)["llm_empathy"][0] for file in files] == [4, 4.5]
 
 
+@pytest.mark.parametrize("options", [(), ("-o", "in.labelled.csv")])
+def test_only_an_earlier_output_is_replaced_without_force(label, server, options):
+    out = Path("in.labelled.csv")
+    out.write_text("my,notes\n1,2\n", encoding="utf-8")
+    status, _, err = label(*options)
+    assert status == 2 and "--force" in err
+    assert not server.requests and out.read_text(encoding="utf-8") == "my,notes\n1,2\n"
+    assert label(*options, "--force").status == 0
+    assert label(*options, "--task", "all").status == 0
+    assert "llm_distress" in pd.read_csv(out)
+    assert label("-o", "in.csv", "--force").status == 2
+
+
+def test_the_default_name_keeps_the_labels_of_other_essays(label):
+    label()
+    Path("in.csv").write_text("id,essay,age\n009,Those poor seals.,41\n", encoding="utf-8")
+    assert "other essays" in label().err
+    assert label("-o", "in.labelled.csv").status == 0
+
+
+def test_a_file_with_no_words_fails(label):
+    Path("in.csv").write_text("id,essay\n1,...\n2,\n", encoding="utf-8")
+    status, _, err = label()
+    assert status == 1 and "No essay can be labelled: no words" in err
+    assert not Path("in.labelled.csv").exists()
+
+
+def test_the_settings_are_not_taken_for_essays(label):
+    essay = "I feel so sorry for those poor otters, and for the people who tried to save them."
+    Path("in.csv").write_text(f'id,Q4\n1,"{essay}"\n2,"{essay} Truly."\n', encoding="utf-8")
+    label()
+    assert find_text_column(pd.read_csv("in.labelled.csv"), None, "the output") == "Q4"
+
+
 def test_mistakes_are_caught_before_anything_is_sent(label, server):
     assert label("-o", "in.csv")[0] == 2
     assert label("--text-column", "absent")[0] == 2
+    assert label("--task", "emotion")[0] == 2
     assert label("--requests-per-minute", 0)[0] == 2
     for url in ("nonsense", server.url.replace("//", f"//me:{KEY}@"), f"{server.url}?key={KEY}"):
         status, _, err = label("--base-url", url)
@@ -69,17 +105,17 @@ def test_mistakes_are_caught_before_anything_is_sent(label, server):
     assert not server.requests
 
 
-@pytest.mark.parametrize("status", [200, 400, 401, 404, 500])
+@pytest.mark.parametrize("status", [200, 400, 401, 403, 404, 500])
 def test_the_key_reaches_no_log_or_file(label, server, status, monkeypatch, caplog, tmp_path):
     monkeypatch.setenv("WASSA_LLM_KEY", KEY)
     caplog.set_level(logging.DEBUG)
     if status != 200:
-        server.respond = lambda request: server.fails(status, f"Wrong key {KEY}")
+        server.respond = lambda request: server.fails(status, f"Wrong key {KEY} (***{KEY[-8:]})")
     code, out, err = label()
-    assert code == {200: 0, 400: 1, 401: 2, 404: 2, 500: 1}[status]
+    assert code == {200: 0, 400: 1, 401: 2, 403: 2, 404: 2, 500: 1}[status]
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     files = {path: path.read_text() for path in tmp_path.rglob("*") if path.is_file()}
-    assert KEY not in out + err + caplog.text + str(files)
+    assert KEY[-8:] not in out + err + caplog.text + str(files)
     assert not any("otters" in text for path, text in files.items() if "cache" in path.parts)
 
 

@@ -1,9 +1,11 @@
+import json
 import threading
-import time
+from contextlib import closing
 
 import pytest
 
 from wassa_tf.errors import InputError, WassaError
+from wassa_tf.labelling.client import ChatClient
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.labeller import label_essays
 from wassa_tf.labelling.prompts import Prompt
@@ -60,27 +62,64 @@ def test_an_unusable_reply_is_retried_then_left_empty(server, reply, reason):
     server.script = [reply(server)] * 5
     labels = label(server, ESSAYS[:2])
     assert labels["llm_note"].tolist() == [f"empathy not labelled: {reason}", ""]
-    assert labels.drop(columns="llm_note").iloc[0].isna().all()
+    assert labels.drop(columns=["llm_settings", "llm_note"]).iloc[0].isna().all()
     assert labels["llm_empathy"][1] == 4.5
 
 
-def test_fences_and_thinking_are_unwrapped():
-    reply = '<think>{"empathy": 1}?</think>\n```json\n{"Empathy": 5.5}\n```\n'
+@pytest.mark.parametrize("thinking", ["", '<think>{"empathy": 1}?</think>', "Hm.\n1?\n</think>"])
+def test_fences_and_thinking_are_unwrapped(thinking):
+    reply = thinking + '\n```json\n{"Empathy": 5.5}\n```\n'
     assert Prompt("empathy", "plain").parse(reply) == {"empathy": 5.5}
 
 
-def test_a_429_holds_back_every_thread(server):
-    server.script = [server.fails(429, headers={"Retry-After": "0.4"})]
-    labels = label(server, ESSAYS[:2], concurrency=2, requests_per_minute=300)
-    assert labels["llm_empathy"].tolist() == [4.5, 4.5]
-    assert server.requests[1].time - server.requests[0].time >= 0.4
+def test_a_429_holds_back_every_thread(server, no_waiting, monkeypatch):
+    # The client's own sleep holds back one thread only, so the wait seen here is the shared one.
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    server.script = [server.fails(429, headers={"Retry-After": "7"})]
+    assert label(server)["llm_empathy"][0] == 4.5
+    assert [request.time for request in server.requests] == [0, 7]
 
 
-def test_the_pace_covers_retries(server):
+def test_the_pace_covers_retries(server, no_waiting):
     server.script = [server.fails(500)] * 2
-    start = time.monotonic()
-    assert label(server, requests_per_minute=600)["llm_empathy"][0] == 4.5
-    assert server.requests[2].time - start >= 0.2
+    assert label(server, requests_per_minute=6)["llm_empathy"][0] == 4.5
+    assert [request.time for request in server.requests] == pytest.approx([0, 10, 20])
+
+
+@pytest.mark.parametrize("retries", [1, 4])
+@pytest.mark.parametrize("headers", [{"X-No-Hint": "1"}, {"Retry-After": "1"}])
+def test_backing_off_outlasts_a_quota_by_the_minute(server, no_waiting, headers, retries):
+    answered = []
+
+    def three_a_minute(request):
+        if sum(time > request.time - 60 for time in answered) == 3:
+            # Gemini's words for a rate limit are OpenAI's for an empty account.
+            said = "You exceeded your current quota, please check your plan and billing details."
+            return server.fails(429, said, headers)
+        answered.append(request.time)
+        return server.rates()
+
+    server.respond = three_a_minute
+    assert label(server, ESSAYS[:7], retries=retries)["llm_empathy"].count() == 7
+
+
+def test_a_request_that_others_crowd_out_keeps_trying(server, no_waiting):
+    def crowded(request):
+        if request.essay == ESSAYS[0] and len(server.requests) < 4:
+            client.ask(Prompt(), ESSAYS[1])
+            return server.fails(429)
+        return server.rates()
+
+    server.respond = crowded
+    with closing(ChatClient(Endpoint(server.url, "toy", retries=1))) as client:
+        assert client.ask(Prompt(), ESSAYS[0]).ratings["moved"] == 6
+
+
+def test_a_lasting_429_stops_the_run(server, no_waiting):
+    server.script = [server.rates()]
+    server.respond = lambda request: server.fails(429)
+    with pytest.raises(WassaError, match="keep failing: the server answered 429"):
+        label(server, ESSAYS)
 
 
 def test_a_lasting_500_costs_only_its_essay(server):
@@ -89,8 +128,8 @@ def test_a_lasting_500_costs_only_its_essay(server):
     assert notes.tolist() == ["empathy not labelled: the server answered 500", ""]
 
 
-def test_a_time_out_is_retried(server):
-    server.respond = lambda request: time.sleep(1)
+def test_a_time_out_is_retried(server, no_waiting):
+    server.respond = lambda request: threading.Event().wait(1)
     with pytest.raises(WassaError, match=r"no reply in 0\.1 seconds"):
         label(server, timeout=0.1, retries=1)
     assert len(server.requests) == 2
@@ -116,6 +155,13 @@ def test_a_damaged_cache_entry_is_asked_again(server, tmp_path):
     label(server)
     next(tmp_path.glob("cache/labels/*")).write_bytes(b"\xff{")
     assert label(server)["llm_empathy"][0] == 4.5
+
+
+def test_a_label_cached_without_its_settings_is_not_paid_for_again(server, tmp_path):
+    label(server)
+    entry = next(tmp_path.glob("cache/labels/*"))
+    entry.write_text(json.dumps(dict.fromkeys(Prompt().keys, 2)), encoding="utf-8")
+    assert label(server).loc[0, ["llm_empathy", "llm_settings"]].tolist() == [2, "unknown"]
 
 
 def test_a_server_without_schemas_gets_a_looser_format(server):

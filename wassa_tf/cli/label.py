@@ -9,9 +9,8 @@ import typer
 from typer import Argument, Option
 
 from wassa_tf.labelling.endpoint import Endpoint
-from wassa_tf.labelling.prompts import Prompt
+from wassa_tf.labelling.prompts import TASKS, Prompt
 from wassa_tf.progress import console
-from wassa_tf.schema import SCORE_TASKS
 
 
 def label(
@@ -23,9 +22,7 @@ def label(
     out: Annotated[
         Path | None, Option("--out", "-o", help="Where to write. Default: <name>.labelled.csv.")
     ] = None,
-    task: Annotated[
-        Literal["empathy", "distress", "all"], Option(help="What to label.")
-    ] = "empathy",
+    task: Annotated[str, Option(help=f"What to label: {', '.join(TASKS)} or all.")] = Prompt.task,
     prompt: Annotated[
         Literal["scale", "plain"], Option(help="Ask for each of Batson's items, or for one score.")
     ] = "scale",
@@ -43,20 +40,27 @@ def label(
     run: Annotated[
         int, Option(min=1, help="Give 2, 3... to ask afresh, for `wassa agreement`.")
     ] = 1,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
+    ] = False,
 ) -> None:
     """Ask an LLM to label essays. A key, if the server needs one, goes in WASSA_LLM_KEY."""
     from wassa_tf.labelling.label_table import label_table
-    from wassa_tf.labelling.labeller import NOTE_COLUMN
+    from wassa_tf.labelling.labeller import NOTE_COLUMN, SETTINGS_COLUMN
     from wassa_tf.tables.writing import is_standard_output
 
     endpoint = Endpoint(base_url, llm, concurrency, requests_per_minute, timeout, retries)
-    prompts = [Prompt(name, prompt) for name in SCORE_TASKS if task in (name, "all")]
-    labels, out = label_table(file, endpoint, prompts, out=out, text_column=text_column, run=run)
+    prompts = [Prompt(name, prompt) for name in (TASKS if task == "all" else [task])]
+    labels, out = label_table(
+        file, endpoint, prompts, out=out, text_column=text_column, run=run, force=force
+    )
     notes = labels[NOTE_COLUMN][labels[NOTE_COLUMN] != ""]
     where = "standard output" if is_standard_output(out) else out
     console.print(f"Labelled {len(labels) - len(notes):,} of {len(labels):,} essays: {where}")
     for note, count in notes.value_counts().items():
         console.print(f"  {count:,} with {note}")
+    for settings in labels[SETTINGS_COLUMN].str.split().explode().dropna().unique():
+        console.print(f"Settings used: {settings}")
 
 
 def agreement(

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.labeller import added_columns, label_essays
 from wassa_tf.labelling.prompts import Prompt
 from wassa_tf.tables.columns import essays_of, find_text_column
 from wassa_tf.tables.reading import open_table
-from wassa_tf.tables.writing import check_cells_fit, check_output, write_table
 
 
 def label_table(
@@ -22,20 +22,26 @@ def label_table(
     out: Path | None = None,
     text_column: str | None = None,
     run: int = 1,
+    force: bool = False,
 ) -> tuple[pd.DataFrame, Path]:
     """Write the table with its labels, and return the added columns and where they went."""
-    table = open_table(path)
-    # A second run is for comparing with the first, so it must not replace it.
-    out = out or Path(f"{table.stem}.labelled{'' if run == 1 else f'-{run}'}.csv")
-    check_output(out, [table.path], table.rows)
-    check_cells_fit(table, out)
-    frame = table.frame()
-    column = find_text_column(frame, text_column, table.name)
+    with open_table(path) as table:
+        frame = table.frame()
+        column = find_text_column(frame, text_column, table.name)
+        _refuse_taken_columns(frame, prompts, table.name)
+        # A second run is for comparing with the first, so it must not replace it.
+        default = Path(f"{table.stem}.labelled{'' if run == 1 else f'-{run}'}.csv")
+        destination = Destinations([table], force).table(
+            out or default, table, same_essays=() if out else [column]
+        )
+        labels = label_essays(essays_of(frame, column), endpoint, prompts, run)
+        destination.write_table([pd.concat([frame, labels.set_axis(frame.index)], axis=1)])
+    return labels, destination.path
+
+
+def _refuse_taken_columns(frame: pd.DataFrame, prompts: Sequence[Prompt], source: str) -> None:
     if taken := [name for name in added_columns(prompts) if name in frame.columns]:
         raise InputError(
-            f"{table.name} already has a column {taken[0]}. Label the original file instead; "
+            f"{source} already has a column {taken[0]}. Label the original file instead; "
             "--task all gives both tasks, and cached labels cost nothing."
         )
-    labels = label_essays(essays_of(frame, column), endpoint, prompts, run)
-    write_table([pd.concat([frame, labels.set_axis(frame.index)], axis=1)], out)
-    return labels, out

@@ -10,30 +10,32 @@ import pandas as pd
 
 from wassa_tf.errors import WassaError
 from wassa_tf.labelling.cache import RatingCache
-from wassa_tf.labelling.client import ChatClient, RequestFailedError
+from wassa_tf.labelling.client import ChatClient, CutOffError, RejectedError, RequestFailedError
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.label_files import LABEL_COLUMNS
-from wassa_tf.labelling.prompts import Prompt, UnusableReplyError
+from wassa_tf.labelling.prompts import Label, Prompt, UnusableReplyError
 from wassa_tf.progress import progress
 from wassa_tf.schema import MAX_ESSAY_CHARACTERS
 
 logger = logging.getLogger(__name__)
 
+SETTINGS_COLUMN = "llm_settings"
 NOTE_COLUMN = "llm_note"
 _ATTEMPTS = 3
-# This many failed requests in a row are the server's trouble, and not the essays'.
+# This many failures in a row are the server's or the model's trouble, and not the essays'.
 _FAILURES_TO_STOP = 5
 
 Question = tuple[Prompt, str]
-# The ratings, or why there are none.
-Answer = dict[str, float] | str
+# The label, or why there is none.
+Answer = Label | str
+Failure = RequestFailedError | UnusableReplyError
 
 
 def added_columns(prompts: Sequence[Prompt]) -> list[str]:
     columns = []
     for prompt in prompts:
         columns += [LABEL_COLUMNS[prompt.task], *_item_columns(prompt).values()]
-    return [*columns, NOTE_COLUMN]
+    return [*columns, SETTINGS_COLUMN, NOTE_COLUMN]
 
 
 def label_essays(
@@ -47,11 +49,14 @@ def label_essays(
         if known := _reason_to_skip(essay) or cache.get(prompt, essay):
             answers[prompt, essay] = known
     unanswered = [question for question in questions if question not in answers]
-    cached = sum(isinstance(answer, dict) for answer in answers.values())
+    cached = sum(isinstance(answer, Label) for answer in answers.values())
     logger.info("Labels: %d in the cache, %d to ask for.", cached, len(unanswered))
     if unanswered:
         endpoint.announce()
         answers |= _ask_all(unanswered, endpoint, cache, known_to_work=cached > 0)
+    elif not cached:
+        reasons = " or ".join(sorted(map(str, set(answers.values())))) or "there are no rows"
+        raise WassaError(f"No essay can be labelled: {reasons}. Check --text-column.")
     rows = [_row({prompt: answers[prompt, essay] for prompt in prompts}) for essay in essays]
     return pd.DataFrame(rows, columns=added_columns(prompts))
 
@@ -68,7 +73,7 @@ def _ask_all(
     questions: Sequence[Question], endpoint: Endpoint, cache: RatingCache, known_to_work: bool
 ) -> dict[Question, Answer]:
     answers: dict[Question, Answer] = {}
-    failures: list[RequestFailedError] = []
+    failures: list[Failure] = []
     with (
         closing(ChatClient(endpoint)) as client,
         ThreadPoolExecutor(endpoint.concurrency) as pool,
@@ -80,10 +85,11 @@ def _ask_all(
                 try:
                     answers[futures[future]] = future.result()
                     known_to_work, failures = True, []
-                except RequestFailedError as failure:
+                except (RequestFailedError, UnusableReplyError) as failure:
                     answers[futures[future]] = str(failure)
-                    # A working server rejects an essay for its own sake, such as its length.
-                    if not (failure.rejected and known_to_work):
+                    # Once a model has given a label, these are about one essay, as its length is.
+                    about_the_essay = isinstance(failure, RejectedError | UnusableReplyError)
+                    if not (about_the_essay and known_to_work):
                         failures.append(failure)
                 except CancelledError:
                     continue  # The error that stopped the run is in another future.
@@ -99,24 +105,31 @@ def _ask_all(
     return answers
 
 
-def _ask(client: ChatClient, cache: RatingCache, prompt: Prompt, essay: str) -> Answer:
-    for attempt in range(_ATTEMPTS):
-        # At temperature 0, the same request would only get the same reply.
-        messages = prompt.messages(essay, remind=attempt > 0)
+def _ask(client: ChatClient, cache: RatingCache, prompt: Prompt, essay: str) -> Label:
+    attempt = 1
+    while True:
         try:
-            ratings = prompt.parse(client.ask(messages, prompt.schema()))
+            # At temperature 0, the same request would only get the same reply.
+            label = client.ask(prompt, essay, remind=attempt > 1)
         except UnusableReplyError as error:
-            reason = str(error)
+            # A reply that was cut off has cost the most that one can, and would do so again.
+            if attempt == _ATTEMPTS or isinstance(error, CutOffError):
+                raise
+            attempt += 1
         except WassaError:
             client.pacer.stop()
             raise
         else:
-            cache.put(prompt, essay, ratings)
-            return ratings
-    return reason
+            cache.put(prompt, essay, label)
+            return label
 
 
-def _outage(endpoint: Endpoint, failure: RequestFailedError) -> WassaError:
+def _outage(endpoint: Endpoint, failure: Failure) -> WassaError:
+    if isinstance(failure, UnusableReplyError):
+        return WassaError(
+            f"{endpoint.llm} gave no label for the first essays, so no more were sent: {failure}. "
+            "Try --prompt plain, or another model with --llm."
+        )
     detail = f" ({failure.detail})" if failure.detail else ""
     return WassaError(
         f"Requests to {endpoint.base_url} keep failing: {failure}{detail}. Check the server, "
@@ -131,11 +144,16 @@ def _item_columns(prompt: Prompt) -> dict[str, str]:
 
 def _row(answers: dict[Prompt, Answer]) -> dict[str, float | str]:
     row: dict[str, float | str] = {}
-    notes = []
+    notes, settings = [], []
     for prompt, answer in answers.items():
         if isinstance(answer, str):
             notes.append(f"{prompt.task} not labelled: {answer}")
         else:
-            row[LABEL_COLUMNS[prompt.task]] = fmean(answer.values())
-            row |= {column: answer[item] for item, column in _item_columns(prompt).items()}
-    return {**row, NOTE_COLUMN: "; ".join(notes)}
+            row[LABEL_COLUMNS[prompt.task]] = fmean(answer.ratings.values())
+            row |= {column: answer.ratings[it] for it, column in _item_columns(prompt).items()}
+            settings.append(answer.settings)
+    return {
+        **row,
+        SETTINGS_COLUMN: " ".join(dict.fromkeys(settings)),
+        NOTE_COLUMN: "; ".join(notes),
+    }

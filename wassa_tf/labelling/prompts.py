@@ -3,10 +3,9 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from wassa_tf.errors import InputError
-from wassa_tf.schema import SCORE_SCALE
 
 # Batson's adjectives. The corpora's labels are the means of the writers' own ratings of these.
 ITEMS = {
@@ -16,8 +15,9 @@ ITEMS = {
         *("grieved", "disturbed", "alarmed", "distressed"),
     ),
 }
+TASKS = tuple(ITEMS)
 STYLES = ("scale", "plain")
-LOW, HIGH = (int(end) for end in SCORE_SCALE)
+LOW, HIGH = 1, 7
 
 _CONCEPTS = {
     "empathy": "empathic concern, a feeling for the people or animals in the story",
@@ -30,11 +30,19 @@ _SETTING = (
 )
 _REMINDER = "An earlier reply could not be used. Keep exactly to this format."
 # Servers that do not enforce a format let models think aloud first, or fence their JSON.
-_WRAPPING = re.compile(r"\A(<think>.*?</think>)?\s*(```(json)?)?|```\Z", re.DOTALL)
+# Some chat templates open the thinking themselves, so that the reply has only the closing tag.
+_WRAPPING = re.compile(r"\A(.*</think>)?\s*(```(json)?)?|```\Z", re.DOTALL)
 
 
 class UnusableReplyError(Exception):
     """A reply that holds no label. The message quotes none of it, so it is safe in a note."""
+
+
+class Label(NamedTuple):
+    """An LLM's answer about one essay, and the settings of the request that got it."""
+
+    ratings: dict[str, float]
+    settings: str
 
 
 @dataclass(frozen=True)
