@@ -31,8 +31,6 @@ def wordings_in(folder):
 
 
 def test_no_wording_is_in_both_training_and_the_check():
-    if not (BEHAVIOUR / "teaching").exists():
-        pytest.skip("there are no training wordings")
     taught, checked = wordings_in(BEHAVIOUR / "teaching"), wordings_in(BEHAVIOUR / "checking")
     assert min(len(taught), len(checked)) > 100
     shared = taught & checked

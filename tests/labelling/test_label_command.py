@@ -17,7 +17,9 @@ KEY = "made-up-key-1234"
 @pytest.fixture
 def label(wassa, server):
     Path("in.csv").write_text("id,essay,age\n007,Those poor otters.,41\n008,,52\n")
-    return lambda *more: wassa("label", "in.csv", "--base-url", server.url, "--llm", "toy", *more)
+    return lambda *more, url=server.url: wassa(
+        "label", "in.csv", "--base-url", url, "--llm", "toy", *more
+    )
 
 
 def test_labels_follow_the_untouched_input(label, server):
@@ -98,8 +100,8 @@ def test_mistakes_are_caught_before_anything_is_sent(label, server):
     assert label("--task", "emotion")[0] == 2
     assert label("--requests-per-minute", 0)[0] == 2
     for url in ("nonsense", server.url.replace("//", f"//me:{KEY}@"), f"{server.url}?key={KEY}"):
-        status, _, err = label("--base-url", url)
-        assert status == 2 and KEY not in err
+        status, _, err = label(url=url)
+        assert status == 2 and "address" in err and KEY not in err
     Path("in.csv").write_text("essay,llm_empathy\nThose poor otters.,4\n")
     assert "already has a column llm_empathy" in label()[2]
     assert not server.requests

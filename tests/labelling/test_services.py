@@ -16,8 +16,8 @@ def label(wassa, server):
     essays = "".join(f"I feel for family number {number}.\n" for number in range(40))
     Path("many.csv").write_text(f"essay\n{essays}", encoding="utf-8")
     Path("in.csv").write_text("essay\nSo sad.\nPoor things.\nHow awful.\n", encoding="utf-8")
-    options = ("--base-url", server.url, "--llm", "toy", "--concurrency", 1, "-o", "out.csv")
-    return lambda file="in.csv", *more: wassa("label", file, *options, *more)
+    options = ("--base-url", server.url, "--llm", "toy", "-o", "out.csv")
+    return lambda file="in.csv", threads=1: wassa("label", file, *options, "--concurrency", threads)
 
 
 def error(message, status=400, **fields):
@@ -114,7 +114,7 @@ def test_only_what_a_service_refuses_is_dropped_and_the_rest_is_recorded(
 
 def test_many_threads_find_the_settings_together(label, server):
     server.respond = lambda request: gpt_5(request.body) or server.rates()
-    assert "Labelled 40 of 40" in label("many.csv", "--concurrency", 8).err
+    assert "Labelled 40 of 40" in label("many.csv", threads=8).err
 
 
 @pytest.mark.parametrize(
