@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wassa_tf.behaviour.checking.run import check as check
+    from wassa_tf.scoring.embedder import Embedder as Embedder
     from wassa_tf.scoring.evaluating import evaluate as evaluate
     from wassa_tf.scoring.predictor import load as load
     from wassa_tf.training.run import train as train
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 _HOMES = {
+    "Embedder": "scoring.embedder",
     "check": "behaviour.checking.run",
     "evaluate": "scoring.evaluating",
     "load": "scoring.predictor",

@@ -10,17 +10,25 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 Listener = Callable[[str, int, int], None]
-_listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
 def reporting_to(listener: Listener) -> Iterator[None]:
-    """Give `listener` the description, steps done and total of each bar that this thread moves."""
+    """Give `listener` the description, steps done and total of each bar that this thread moves.
+
+    An exception that `listener` raises stops the work, which is how a run is cancelled.
+    """
     token = _listener.set(listener)
     try:
         yield
     finally:
         _listener.reset(token)
+
+
+def is_watched() -> bool:
+    """Whether anyone would see a bar move, so that work is worth doing in small steps."""
+    return _listener.get() is not None or console.is_terminal
 
 
 @contextmanager
@@ -43,7 +51,8 @@ def progress(
 
         def advance(steps: int) -> None:
             bar.advance(task, steps)
-            listener(description, int(bar.tasks[0].completed), total)
+            if listener is not None:
+                listener(description, int(bar.tasks[0].completed), total)
 
         advance(0)
         yield advance

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 import wassa_tf
@@ -101,6 +102,55 @@ def test_the_default_output_the_first_rows_and_the_report(predict):
     assert "\x1b" not in ran.out
     assert "1 (50%): not scored: no words" in ran.err
     assert "[red]news" in Path("report.html").read_text()
+
+
+def test_the_default_name_is_replaced_only_for_the_same_essays(predict):
+    essays = read(TRAIN)["essay"].tolist()
+
+    def status(wave, *options):
+        rows = essays[4 * wave :]
+        pd.DataFrame({"essay": rows[:2], "Q7": rows[2:4]}).to_csv("survey.csv", index=False)
+        return predict("survey.csv", *options).status
+
+    assert [status(1), status(1, "--explain"), status(2)] == [0, 0, 2]
+    assert read("survey.predictions.csv")["essay"][0] == essays[4]
+    q7 = ["--text-column", "Q7"]
+    assert [status(1, *q7), status(1, *q7, "--force"), status(1, *q7), status(1)] == [2, 0, 0, 2]
+    assert [status(1, *q7, "--text-column", "essay"), status(1, *q7)] == [0, 2]
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_offsets_fit_each_cell_as_it_is_written(predict, out):
+    answers = {"Q4": ["=I feel so sad.", "They lost it all."], "Q7": ["It is awful.", "I cried."]}
+    pd.DataFrame({name: [" ".join(it)] for name, it in answers.items()}).to_csv("in.csv")
+    columns = ["--text-column", "Q4", "--text-column", "Q7"]
+    assert predict("in.csv", *columns, "--explain", "-o", out).status == 0
+    row = (read(out) if out == "out.csv" else pd.read_excel(out)).iloc[0]
+    for name, sentences in answers.items():
+        parts = [it for it in json.loads(row[f"{name}_pred_explanation"]) if "start" in it]
+        assert [row[name][part["start"] : part["end"]] for part in parts] == sentences
+
+
+def test_the_summary_says_when_no_row_got_a_score(predict):
+    Path("in.csv").write_text("Q4,Q7\nI feel so sad for them.,...\n", encoding="utf-8")
+    ran = predict("in.csv", "--text-column", "Q4", "--text-column", "Q7")
+    assert (ran.status, ran.err.count("No row got a score")) == (0, 1)
+    assert "No row got a score. Check that column 'Q7'" in ran.err
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_spss_and_stata_keep_the_inputs_labels_and_get_ours(predict, suffix):
+    frame = pd.DataFrame({"arm.1": [1.0, 2.0], "essay": read(TRAIN)["essay"][:2]})
+    arms = {1: "Control", 2: "Film"}
+    labels = ["Condition", "How do you feel?"]
+    pyreadstat.write_sav(frame, "in.sav", "", labels, variable_value_labels={"arm.1": arms})
+    for _ in range(2):
+        assert predict("in.sav", "-o", f"out.{suffix}").status == 0
+    rows, about = getattr(pyreadstat, f"read_{suffix}")(f"out.{suffix}")
+    assert about.column_labels[:3] == [*labels, "Predicted distress, from 1 to 7 (essay)"]
+    assert all(about.column_labels)
+    assert list(about.variable_value_labels.values()) == [arms]
+    assert rows["pred_distress"].between(1, 7).all()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import json
+import pickle
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -6,12 +8,16 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
 import wassa_tf
 from tests.toy import CASES, EXAMPLES
 from wassa_tf.errors import InputError
 from wassa_tf.schema import EMOTIONS, MAX_ESSAY_CHARACTERS
 from wassa_tf.scoring.engine import check_details
+from wassa_tf.scoring.explaining import passages
 from wassa_tf.scoring.rows import RowScorer
 
 ESSAYS = pd.read_csv(EXAMPLES / "train.csv")["essay"].tolist()
@@ -33,6 +39,7 @@ def test_every_row_comes_back_in_order_with_its_own_columns(toy_pvg):
     scores = toy_pvg.predict(frame)
     pd.testing.assert_frame_equal(scores[["n", "Essay"]], frame)
     added = ["pred_distress", "pred_distress_low", "pred_distress_high", "pred_note"]
+    added += ["pred_note_codes", "pred_model"]
     assert list(scores.columns[2:]) == added
     assert scores["pred_distress"].isna().tolist() == [False, True, False]
     assert list(toy_pvg.predict([]).columns) == ["essay", *added]
@@ -69,7 +76,7 @@ def test_incomplete_rows_go_to_the_text_only_head_and_say_so(toy_pvg):
 def test_identical_essays_run_once_even_in_different_chunks(toy_pvg, monkeypatch):
     sent, run = [], toy_pvg.run
     monkeypatch.setattr(toy_pvg, "run", lambda essays, w: sent.extend(essays) or run(essays, w))
-    score = RowScorer(toy_pvg, "essay")
+    score = RowScorer(toy_pvg, ["essay"])
     first = score(pd.DataFrame({"essay": ESSAYS[:3] * 2}))
     second = score(pd.DataFrame({"essay": ESSAYS[2:4]}))
     assert sorted(sent) == sorted(ESSAYS[:4])
@@ -149,6 +156,67 @@ def test_a_real_score_does_not_depend_on_its_neighbours(precision, tolerance):
 
 def test_a_dict_is_a_table(toy_pvg):
     assert toy_pvg.predict({"essay": ESSAYS[:2]})["essay"].tolist() == ESSAYS[:2]
+
+
+@pytest.mark.parametrize(
+    "essays",
+    [
+        [ESSAYS[:2]],
+        [ESSAYS[0], (ESSAYS[1], 5)],
+        [{"essay": ESSAYS[0]}],
+        np.array([ESSAYS[:1]]),
+        {"essay": ESSAYS[0]},
+        pd.DataFrame({"essay": [ESSAYS[0].split()]}),
+        "café".encode("latin-1"),
+        Path("essays.csv"),
+        None,
+    ],
+)
+def test_what_is_not_text_is_refused(toy_pvg, essays):
+    for method in (toy_pvg.predict, toy_pvg.embed):
+        with pytest.raises(InputError):
+            method(essays)
+
+
+def test_bytes_and_half_an_emoji_are_text(toy_pvg):
+    whole, half = ESSAYS[0] + " \ufffd", ESSAYS[0] + " \ud83d"
+    expected = toy_pvg.predict(whole)["pred_distress"].tolist()
+    table = pd.DataFrame({"essay": [half]}, dtype=object)
+    for essays in (whole.encode(), (whole.encode(),), half, iter([half]), {"essay": [half]}, table):
+        assert toy_pvg.predict(essays)["pred_distress"].tolist() == expected
+
+
+def test_each_of_several_columns_scores_as_it_does_alone(toy_pvg):
+    frame = pd.DataFrame({"Q4": ESSAYS[:2], "Q7": [ESSAYS[2], ""]})
+    both = toy_pvg.predict(frame, ["Q4", "q7", "Q4"])
+    assert len(both.columns) == 2 + 2 * 5 + 1
+    for column in frame:
+        alone = toy_pvg.predict(frame, [column])
+        assert set(alone["pred_text_column"]) == {column}
+        np.testing.assert_allclose(both[f"{column}_pred_distress"], alone["pred_distress"], 1e-4)
+    assert both["Q7_pred_note_codes"][1] == "no_words"
+    assert re.fullmatch(r"[\w-]+@[0-9a-f]{8}", both["pred_model"][0])
+
+
+def test_sentences_end_with_or_without_a_space():
+    sentences = ["他说：「太可怜了！」", "真的吗？！", "我很难过。", "Dr. No left.", "So sad"]
+    essay = "{}{}{}{} {}".format(*sentences)
+    assert [essay[start:end] for start, end in passages(essay)] == sentences
+
+
+def test_features_go_into_a_pipeline_that_can_be_cloned_and_pickled(toy_pvg):
+    essays, lengths = ESSAYS[:20], [len(essay) for essay in ESSAYS[:20]]
+    pipeline = clone(make_pipeline(wassa_tf.Embedder(toy_pvg.folders[0], "float32"), Ridge(1e-4)))
+    pipeline = pickle.loads(pickle.dumps(pipeline.fit(pd.DataFrame({"a": essays}), lengths)))
+    assert np.corrcoef(pipeline.predict(essays), lengths)[0, 1] > 0.9
+
+    embedder = pipeline[0]
+    features = embedder.transform(["", *essays[:3]])
+    assert features.shape == (4, len(embedder.get_feature_names_out()))
+    assert np.isnan(features).all(axis=1).tolist() == [True, False, False, False]
+    np.testing.assert_allclose(features[2:3], embedder.transform([essays[1]]), atol=1e-4)
+    with pytest.raises(InputError, match="fitted with the model"):
+        embedder.set_params(model="fast").transform(essays)
 
 
 def test_each_heads_own_set_of_details_is_checked():

@@ -59,7 +59,7 @@ def mode_of(path):
 def test_an_earlier_output_is_replaced_whatever_its_input(suffix):
     out = f"out{suffix}"
     write(survey(), out)
-    write(survey(), out, same_essays=["essay"])
+    write(survey(), out, same_essays=["essay"] if suffix == ".csv" else ())
     write(survey(essays=["Another study."], age=30), out)
     write(survey(essays=["One", "and two"]), out)
     assert open_table(out).rows == 2

@@ -11,6 +11,7 @@ import pytest
 
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError, WassaError
+from wassa_tf.progress import reporting_to
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.reading import open_table
 
@@ -64,9 +65,9 @@ def assert_finished(out):
     assert list(out.parent.iterdir()) == [out]
 
 
-def run(source, score, out, fingerprint, watch=None):
+def run(source, score, out, fingerprint, finish=lambda chunk: chunk):
     table = open_table(source)
-    score_table(table, score, Destinations([table], True).table(out, table), fingerprint, watch)
+    score_table(table, score, Destinations([table], True).table(out, table), fingerprint, finish)
 
 
 def interrupt(source, out):
@@ -82,7 +83,7 @@ def test_a_killed_run_carries_on_and_leaves_no_essay_meanwhile(source, out):
     assert b"private" not in b"".join(state)
 
     score, seen = Halver(), []
-    run(source, score, out, lambda: "model", watch=seen.append)
+    run(source, score, out, lambda: "model", lambda chunk: seen.append(chunk) or chunk)
     assert score.rows[0] > 500
     assert pd.concat(seen)["pred_empathy"].to_dict() == {n: n / 2 for n in range(ROWS)}
     assert_finished(out)
@@ -124,6 +125,14 @@ def test_runs_at_once_take_turns(source, out):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda model: run(source, score, out, model.strip), "abc"))
     assert_finished(out)
+
+
+def test_progress_moves_on_a_small_file(tmp_path, out):
+    (tmp_path / "in.csv").write_text("id,essay\n" + "1,words\n" * 40)
+    steps = []
+    with reporting_to(lambda stage, done, total: stage == "Scoring" and steps.append(done)):
+        run(tmp_path / "in.csv", Halver(), out, lambda: "model")
+    assert steps == list(range(0, 41, 4))
 
 
 def test_earlier_scores_are_kept_under_another_name(tmp_path, capsys):

@@ -156,6 +156,7 @@ def test_bad_input_is_refused_on_the_driver(spark, base, toy_pvg, essays):
         ((essays, base), "takes a Spark DataFrame"),
         ((spark.range(3), base), "none of them holds text"),
         ((frame, base, "answer"), "no column 'answer'"),
+        ((spark.sql("SELECT array('so sad') AS essay"), base), "array<string>"),
         ((frame, "absent"), "There is no model absent"),
         ((frame, base, None, "float8"), "The precision is"),
         ((frame, toy_pvg.folders[0]), "row 150, column 'iri_fantasy'"),
@@ -167,6 +168,12 @@ def test_bad_input_is_refused_on_the_driver(spark, base, toy_pvg, essays):
 def test_without_pyspark_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
     with pytest.raises(InputError, match=r"pip install '\.\[spark\]'"):
+        wassa_tf.spark.predict(None)
+
+
+def test_an_older_spark_is_refused(monkeypatch):
+    monkeypatch.setattr(pyspark, "__version__", "4.0.1")
+    with pytest.raises(InputError, match=r"Spark 4\.0\.1.*needs 4\.1"):
         wassa_tf.spark.predict(None)
 
 

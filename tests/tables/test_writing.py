@@ -5,6 +5,7 @@ import re
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from wassa_tf.errors import InputError
 from wassa_tf.tables.columns import essays_of
 from wassa_tf.tables.reading import open_table
-from wassa_tf.tables.writing import check_output, default_output, write_table
+from wassa_tf.tables.writing import check_fits, write_table
 
 SUFFIXES = ["csv", "tsv", "xlsx", "parquet", "jsonl"]
 TRAPS = st.sampled_from([*",;|\t\r\n\"\\' =-\0", "None", "007", "essay", "<r>", "</r>", "_x000D_"])
@@ -76,20 +77,72 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(saved, suffix):
     assert out.read_text() == "old"
 
 
-def test_outputs_are_refused_early(saved, tmp_path):
-    source = saved("essay\na\n")
-    (tmp_path / "soft.csv").symlink_to(source)
-    (tmp_path / "hard.csv").hardlink_to(source)
-    for out, message in {
-        source: "is an input",
-        tmp_path / "soft.csv": "is an input",
-        tmp_path / "hard.csv": "is an input",
-        tmp_path / "a.sav": r"Use \.csv",
-        tmp_path: "is a folder",
-        source / "a.csv": "cannot be written",
-        tmp_path / "a.xlsx": "1,048,575 rows",
-    }.items():
-        with pytest.raises(InputError, match=message):
-            check_output(out, [source], rows=2_000_000)
-    check_output(tmp_path / "new/a.csv", [source], rows=2_000_000)
-    assert str(default_output(open_table(source))) == "answers.predictions.csv"
+def test_what_a_format_cannot_hold_is_refused_early(saved):
+    table = open_table(saved("essay\n" + "é" * 20_000))
+    check_fits(table, "a.dta")
+    with pytest.raises(InputError, match=r"row 1.*32,767 bytes"):
+        check_fits(table, "a.sav")
+    table.rows = 2_000_000
+    for out, limit in {"a.xlsx": "1,048,575 rows", "a.dta": "1,000,000 rows"}.items():
+        with pytest.raises(InputError, match=limit):
+            check_fits(table, out)
+
+
+READ = {"sav": pyreadstat.read_sav, "dta": pyreadstat.read_dta}
+
+
+@pytest.mark.parametrize("suffix", READ)
+def test_spss_and_stata_get_types_labels_and_whole_texts(suffix):
+    long = "Thé flood took everything, and 😢 so on. " * 200 + "End."
+    frame = pd.DataFrame(
+        {
+            "id": ["007", "8"],
+            "age": ["34", ""],
+            "group": [1, 2],
+            "How did you feel?": [long, "=1+1"],
+            "How did you feel?.1": ["", long],
+            "day": [None, datetime.date(2024, 3, 1)],
+            "when": pd.to_datetime([None, "2024-03-01 10:30"]),
+            "big": [2**60 + 1, 1],
+            "pred_note": ["", ""],
+        }
+    )
+    labels = {"group": "Condition " + "é" * 300}
+    write_table([frame[:1], frame[1:]], f"a.{suffix}", labels, {"group": {1: "Control", 2: "Film"}})
+    back, about = READ[suffix](f"a.{suffix}")
+    assert back.iloc[:, 3:5].to_numpy().tolist() == [[long, ""], ["=1+1", long]]
+    assert back[["id", "big", "pred_note"]].iloc[0].tolist() == ["007", str(2**60 + 1), ""]
+    np.testing.assert_array_equal(back["age"], [34, np.nan])
+    assert back[["day", "when"]].iloc[1].tolist() == frame[["day", "when"]].iloc[1].tolist()
+    assert about.variable_value_labels == {"group": {1: "Control", 2: "Film"}}
+    assert about.column_names_to_labels["group"].startswith(labels["group"][:80])
+    assert about.column_names_to_labels["How_did_you_feel"] == "How did you feel?"
+    if suffix == "dta":  # by a reader that shares no code with the writer
+        again = pd.read_stata("a.dta").iloc[0]
+        assert (again["How_did_you_feel"], again["group"]) == (long, "Control")
+
+
+NAME = st.text(max_size=40) | st.sampled_from(["by", "in", "str5", "A", "a", "1", "a.", "x" * 70])
+
+
+@pytest.mark.parametrize("suffix", READ)
+@settings(max_examples=40)
+@given(names=st.lists(NAME, min_size=1, max_size=6, unique=True))
+def test_any_names_become_different_variables(tmp_path_factory, suffix, names):
+    path = tmp_path_factory.getbasetemp() / f"names.{suffix}"
+    row = [f"{place}{'x' * 800}" for place in range(len(names))]
+    write_table([pd.DataFrame([row], columns=names)], path)
+    back, _ = READ[suffix](path)
+    assert back.iloc[0].tolist() == row
+    assert len({name.casefold() for name in back}) == len(names)
+
+
+def test_long_questions_give_way_to_the_ends_of_our_names():
+    questions = ["How did you feel about the flood?", "How did you feel about the fire?"]
+    names = [f"{it}_pred_{end}" for it in questions for end in ("emotion_surprise", "note")]
+    write_table([pd.DataFrame([range(4)], columns=names)], "a.dta")
+    assert list(pd.read_stata("a.dta")) == [
+        f"{stem}_pred_{end}"
+        for stem in ("How_did_yo", "How_did__2")
+        for end in ("emotion_surprise", "note")
+    ]

@@ -14,17 +14,25 @@ from wassa_tf.runtime import start_lean
 
 if TYPE_CHECKING:
     from wassa_tf.scoring.engine import Engine
-    from wassa_tf.scoring.files import Tally
+    from wassa_tf.scoring.summary import Tally
 
 
 def predict(
-    file: Annotated[str, Argument(help="A table or text file of essays, or - for standard input.")],
+    file: Annotated[
+        str, Argument(help="A table, text file or folder of essays, or - for standard input.")
+    ],
     out: Annotated[
         str | None,
-        Option("--out", "-o", help="The suffix picks the format, and - is standard output."),
+        Option(
+            "--out",
+            "-o",
+            help="A .csv, .tsv, .xlsx, .sav, .dta, .parquet or .jsonl, or - for standard output.",
+        ),
     ] = None,
     model: Annotated[str | None, Option(help="A model's name or folder.")] = None,
-    text_column: Annotated[str | None, Option(help="The column of essays.")] = None,
+    text_column: Annotated[
+        list[str] | None, Option(help="The column of essays. Repeat it for several.")
+    ] = None,
     explain: Annotated[
         bool, Option("--explain", help="Say how far each sentence moves each score.")
     ] = False,
@@ -44,20 +52,21 @@ def predict(
 
     if server is not None and (model or precision):
         raise InputError("With --server, the model and its precision are the server's.")
-    table = open_table(file)
-    tally = score_file(
-        table,
-        lambda: _engine(model, precision, server),
-        out,
-        text_column=text_column,
-        explain=explain,
-        report=report,
-        submission=submission,
-        force=force,
-    )
+    with open_table(file) as table:
+        summary = score_file(
+            table,
+            lambda: _engine(model, precision, server),
+            out,
+            text_column=text_column,
+            explain=explain,
+            report=report,
+            submission=submission,
+            force=force,
+        )
     if out != "-":
-        _print_first_rows(tally)
-    console.print(tally.describe())
+        for tally in summary.tallies:
+            _print_first_rows(tally, titled=len(summary.tallies) > 1)
+    console.print(summary.describe())
 
 
 def _engine(model: str | None, precision: str | None, server: str | None) -> "Engine":
@@ -71,9 +80,11 @@ def _engine(model: str | None, precision: str | None, server: str | None) -> "En
     return load(model, precision)
 
 
-def _print_first_rows(tally: "Tally") -> None:
+def _print_first_rows(tally: "Tally", titled: bool) -> None:
     rows = tally.first_rows
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    grid = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, title=_shown(tally.text_column) if titled else None
+    )
     for name in rows.columns:
         wide = name in ("essay", "note")
         grid.add_column(

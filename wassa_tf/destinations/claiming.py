@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -42,8 +42,8 @@ class Destinations:
         Args:
             path: Its suffix picks the format.
             source: The table whose rows will be written.
-            same_essays: The text columns, if `path` is a default name. The user did not choose
-                that, so only an output for the same essays is replaced.
+            same_essays: The text columns, if `path` is a default name (a CSV). The user did not
+                choose that, so only an output for the same essays is replaced.
         """
         objection = partial(earlier_tables.objection, source=source, same_essays=same_essays)
         destination = TableDestination(Path(path), "-o", self, objection, source)
@@ -180,13 +180,19 @@ class TableDestination(Destination):
         self.source = source
         self.is_standard_output = writing.is_standard_output(path)
 
-    def write_table(self, chunks: writing.Chunks) -> None:
-        """Write the rows of `chunks`, which all have the same columns."""
+    def write_table(self, chunks: writing.Chunks, labels: Mapping[str, str] | None = None) -> None:
+        """Write the table, with the source's own labels where the format has room for them.
+
+        Args:
+            chunks: The rows, in frames that all have the same columns.
+            labels: What each added column holds.
+        """
         if self.is_standard_output:
             writing.write_table(chunks, self.path)
             return
+        labels = {**self.source.column_labels, **(labels or {})}
         with self.writing() as draft:
-            writing.write_table(chunks, draft)
+            writing.write_table(chunks, draft, labels, self.source.value_labels)
 
 
 def _statuses_of(source: Table | str | Path) -> list[os.stat_result]:

@@ -16,14 +16,17 @@ from typing import Any
 import pandas as pd
 
 from wassa_tf.tables.cells import listed
+from wassa_tf.tables.columns import is_text_name, prose_columns
 from wassa_tf.tables.reading import Table
-from wassa_tf.tables.writing import as_text
+from wassa_tf.tables.writing.statistics import PROGRAMS
+from wassa_tf.tables.writing.values import as_text
 
 _NOT_OURS = "is not a table that wassa wrote, or has been added to since"
 _NOTE = re.compile(r"(.*pred_|llm_)note", re.DOTALL)
 # What follows the prefix in the last column that we write.
 _LAST_COLUMNS = ("note", "note_codes", "explanation", "text_column", "model")
 _CHUNK_ROWS = 2_000
+_TELLING_CHARACTERS = 15  # unrelated studies share shorter answers, such as "No comment"
 # A program that saves a workbook adds parts: shared strings, and any sheet, chart or comment.
 _WORKBOOK_PART = re.compile(
     r"\[Content_Types]\.xml|.*\.rels|docProps/\w+\.xml"
@@ -40,6 +43,9 @@ def objection(path: Path, source: Table, same_essays: Sequence[str] = ()) -> str
     """
     with closing(_rows_or_none(path)) as rows:
         header = list(map(_plain, next(rows, None) or ()))
+        if naming := PROGRAMS.get(path.suffix.lower()):
+            as_typed = dict(zip(naming.names_for(source.columns), source.columns, strict=True))
+            header = [_plain(as_typed.get(name, name)) for name in header]
         carried = _carried_columns(header)
         if carried is None:
             return _NOT_OURS
@@ -48,6 +54,8 @@ def objection(path: Path, source: Table, same_essays: Sequence[str] = ()) -> str
             return _NOT_OURS
         if added := _added_columns(carried, first, source):
             return f"has columns that {source.name} lacks, which would be lost ({listed(added)})"
+        if same_essays and (others := _other_questions(header, first, source, same_essays)):
+            return f"holds the scores of another column ({listed(others)})"
         every_row = chain(first, rows)
         if same_essays and not _same_cells(carried, every_row, source, same_essays):
             return f"holds the results for other essays than those of {source.name}"
@@ -73,18 +81,36 @@ def _added_columns(carried: list[str], first: list[Any], source: Table) -> list[
     """The columns that someone put in among the input's.
 
     A column that `source` lacks may simply be from another input. It counts as added if it parts
-    our own columns, or if the file has rows in common with `source`.
+    our own columns, or if the file has an essay in common with `source`.
     """
     known = set(map(_plain, source.columns))
     unknown = [name for name in carried if not {name, re.sub("^(previous_)+", "", name)} & known]
     if any(re.match("pred_|llm_", name) for name in unknown):
         return [name for name in unknown if not re.match("pred_|llm_", name)] or unknown
-    shared = [name for name in source.columns if _plain(name) in carried]
-    if not unknown or not shared:
-        return []
-    theirs = set(_cells_in_file(carried, iter(first), shared))
-    in_common = theirs.intersection(islice(_cells_in_source(source, shared), _CHUNK_ROWS))
-    return unknown if any(map(any, in_common)) else []
+    # Only essays are compared, because a spreadsheet rewrites ids and dates as it saves.
+    texts = (
+        [*filter(is_text_name, source.columns), *prose_columns(source.sample())] if unknown else []
+    )
+    for name in (name for name in texts if _plain(name) in carried):
+        theirs = set(_cells_in_file(carried, iter(first), [name]))
+        in_common = theirs.intersection(islice(_cells_in_source(source, [name]), _CHUNK_ROWS))
+        if any(len(essay) >= _TELLING_CHARACTERS for (essay,) in in_common):
+            return unknown
+    return []
+
+
+def _other_questions(
+    header: list[str], first: list[Any], source: Table, columns: Sequence[str]
+) -> list[str]:
+    """The text columns that the file has scores for, and that are not among `columns`."""
+    scored = [name for name in source.columns if f"{_plain(name)}_pred_note" in header]
+    if header[-2:] == ["pred_text_column", "pred_model"] and first:
+        scored = [first[0][-2]]
+    elif header[-1] == "pred_model" and "pred_note" in header:
+        # With no word of its column, it is the obvious one's.
+        scored = list(filter(is_text_name, source.columns)) or prose_columns(source.sample())
+        scored = scored if len(scored) == 1 else []
+    return [name for name in scored if _plain(name) not in map(_plain, columns)]
 
 
 def _same_cells(
@@ -160,10 +186,22 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
         yield from workbook.get_sheet_by_index(0, load_merged_cells=False).iter_rows()
 
 
+def _statistics_rows(path: Path) -> Iterator[Row]:
+    """Only the first rows, since every row of such a file has every variable."""
+    import pyreadstat
+
+    read: Any = pyreadstat.read_sav if path.suffix.lower() == ".sav" else pyreadstat.read_dta
+    columns, _ = read(path, row_limit=_CHUNK_ROWS, output_format="dict")
+    yield list(columns)
+    yield from zip(*columns.values(), strict=True)
+
+
 _READERS = {
     ".csv": _delimited_rows,
     ".tsv": _delimited_rows,
     ".jsonl": _json_rows,
     ".parquet": _parquet_rows,
     ".xlsx": _workbook_rows,
+    ".sav": _statistics_rows,
+    ".dta": _statistics_rows,
 }

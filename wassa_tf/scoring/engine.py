@@ -1,6 +1,6 @@
 """What scoring needs of a model, whether it is in this process or on a server."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,13 +9,18 @@ import pandas as pd
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.tables.reading import Table
 from wassa_tf.tables.writers import check_writer_columns, has_columns
+from wassa_tf.tasks import Task
 
 Outputs = Mapping[str, np.ndarray]
 
 
 class Engine(Protocol):
     @property
-    def tasks(self) -> Collection[str]: ...
+    def tasks(self) -> Mapping[str, Task]: ...
+
+    @property
+    def identity(self) -> str:
+        """What `pred_model` holds: the model's name and a short hash of its weights."""
 
     @property
     def writer_sets(self) -> Sequence[Sequence[str]]:
@@ -45,12 +50,12 @@ def check_details(table: Table | pd.DataFrame, engine: Engine) -> None:
 
 def run_in_batches(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Outputs:
     runs = [
-        engine.run(list(essays[it]), writer[it]) for it in _batches(essays, *engine.most_at_once)
+        engine.run(list(essays[it]), writer[it]) for it in batches(essays, *engine.most_at_once)
     ]
     return {name: np.concatenate([outputs[name] for outputs in runs]) for name in runs[0]}
 
 
-def _batches(essays: Sequence[str], most_rows: int, most_characters: int) -> Iterator[slice]:
+def batches(essays: Sequence[str], most_rows: int, most_characters: int) -> Iterator[slice]:
     """Always at least one batch. An essay longer than `most_characters` has one to itself."""
     first = characters = 0
     for row, essay in enumerate(essays):

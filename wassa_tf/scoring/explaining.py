@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-from wassa_tf.schema import SCORE_TASKS, WITHOUT_LEXICONS
+from wassa_tf.schema import WITHOUT_LEXICONS
 from wassa_tf.scoring.engine import Engine, run_in_batches
+from wassa_tf.tasks import Score
 
 # Each one costs a pass over the whole essay, so a longer essay is explained by passages.
 MOST_PASSAGES = 20
@@ -19,6 +20,9 @@ _ESSAYS_AT_A_TIME = 16
 _parameters = PunktParameters()
 _parameters.abbrev_types = {"dr", "e.g", "i.e", "mr", "mrs", "ms", "st", "u.k", "u.s", "vs"}
 _splitter = PunktSentenceTokenizer(_parameters)
+# Punkt looks for a space after a full stop, and Chinese and Japanese put none after theirs.
+_STOPS = "。！？｡"
+_STRETCH = re.compile(rf"\S[^\r\n{_STOPS}]*([{_STOPS}]+[」』”’）]*)?")
 
 Part = dict[str, object]
 
@@ -27,7 +31,7 @@ def passages(essay: str) -> list[tuple[int, int]]:
     """The offsets of each sentence. A line break ends one too."""
     spans = [
         (line.start() + start, line.start() + end)
-        for line in re.finditer(r"\S[^\r\n]*", essay)
+        for line in _STRETCH.finditer(essay)
         for start, end in _splitter.span_tokenize(line.group())
     ]
     size = max(math.ceil(len(spans) / MOST_PASSAGES), 1)
@@ -37,6 +41,7 @@ def passages(essay: str) -> list[tuple[int, int]]:
 
 def explain(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Iterator[str]:
     """For each essay, JSON: a list of parts, each with the score minus the score without it."""
+    scores = [name for name, task in engine.tasks.items() if isinstance(task, Score)]
     for first in range(0, len(essays), _ESSAYS_AT_A_TIME):
         rows = range(len(essays))[first : first + _ESSAYS_AT_A_TIME]
         variants = [list(_variants(essays[row], writer[row])) for row in rows]
@@ -50,7 +55,7 @@ def explain(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Iterat
             for part, suffix, row in others:
                 moves = {
                     task: outputs[task][whole] - outputs[task + suffix][row]
-                    for task in SCORE_TASKS
+                    for task in scores
                     if task + suffix in outputs
                 }
                 # With its only sentence gone, an essay has no score to compare with.
@@ -58,6 +63,16 @@ def explain(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Iterat
                     parts.append(part | moves)
             yield json.dumps(parts)
             whole += len(essay)
+
+
+def shifted(explanation: str, characters: int) -> str:
+    """`explanation`, for its essay with `characters` more in front."""
+    return json.dumps(
+        [
+            part | {end: part[end] + characters for end in ("start", "end") if end in part}
+            for part in json.loads(explanation)
+        ]
+    )
 
 
 def _variants(essay: str, details: np.ndarray) -> Iterator[tuple[Part, str, np.ndarray]]:

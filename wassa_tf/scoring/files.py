@@ -1,8 +1,7 @@
 """Scoring a whole file, with every check made before the slow part."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,44 +9,24 @@ import pandas as pd
 
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
-from wassa_tf.schema import SCORE_TASKS, TASKS
+from wassa_tf.scoring.columns import (
+    EXPLANATION,
+    blank_scores,
+    choose_text_columns,
+    is_obvious,
+    one_question,
+    prefix_of,
+    variable_labels,
+)
 from wassa_tf.scoring.engine import Engine, check_details
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import score_table
-from wassa_tf.tables.columns import essays_of, find_text_column
+from wassa_tf.scoring.summary import Summary, Tally
+from wassa_tf.tables.columns import essays_of
 from wassa_tf.tables.reading import Table
-from wassa_tf.tables.writing import default_output, is_standard_output
+from wassa_tf.tables.writing import default_output, guards_formulas, needs_guard
 
 logger = logging.getLogger(__name__)
-
-_ROWS_SHOWN = 10
-
-
-class Tally:
-    """What a run has to say for itself: its first rows, and how many rows got each kind of note."""
-
-    def __init__(self, text_column: str, out: str | Path) -> None:
-        self.text_column, self.out = text_column, out
-        self.rows = 0
-        self.notes: Counter[str] = Counter()
-        self.first_rows = pd.DataFrame()
-
-    def add(self, chunk: pd.DataFrame) -> None:
-        if not self.rows:
-            top = chunk.head(_ROWS_SHOWN)
-            names = [name for name in (*TASKS, "note") if f"pred_{name}" in top]
-            shown = {name: top[f"pred_{name}"].tolist() for name in names}
-            self.first_rows = pd.DataFrame({"essay": essays_of(top, self.text_column), **shown})
-        self.rows += len(chunk)
-        for note, count in chunk["pred_note"].value_counts().items():
-            # Lists of columns differ from row to row, and would make a line each.
-            kinds = (part for part in note.split("; ") if not part.startswith(("missing", "value")))
-            self.notes.update(dict.fromkeys(filter(None, kinds), count))
-
-    def describe(self) -> str:
-        where = "standard output" if is_standard_output(self.out) else self.out
-        lines = [f"  {n:,} ({n / self.rows:.0%}): {note}" for note, n in self.notes.most_common()]
-        return "\n".join([f"Wrote {self.rows:,} row{'s' * (self.rows != 1)} to {where}", *lines])
 
 
 def score_file(
@@ -55,52 +34,90 @@ def score_file(
     start_engine: Callable[[], Engine],
     out: str | Path | None = None,
     *,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     explain: bool = False,
     report: Path | None = None,
     submission: Path | None = None,
     force: bool = False,
-) -> Tally:
-    column = find_text_column(table.sample(), text_column, table.name)
+) -> Summary:
+    """Write `table` with its scores, carrying on from where an interrupted run stopped.
+
+    Args:
+        table: The essays.
+        start_engine: Gives the model. It is called only once the table and paths have passed.
+        out: The file to write, or "-". The default is `<name>.predictions.csv`.
+        text_column: The column of essays, or several. The default is the one that holds text.
+        explain: Add how far each sentence moves each score.
+        report: Where to write an HTML report too.
+        submission: Where to write a shared task's zip too.
+        force: Replace files that are not earlier outputs.
+    """
+    sample = table.sample()
+    columns = choose_text_columns(sample, text_column, table.name)
+    if submission and len(columns) > 1:
+        raise InputError("A submission is for one column of essays. Give --text-column once.")
     destinations = Destinations([table], force)
     to_table = destinations.table(
-        out or default_output(table), table, same_essays=() if out else [column]
+        out or default_output(table), table, same_essays=() if out else columns
     )
     to_report = destinations.report(report) if report else None
     to_submission = destinations.submission(submission) if submission else None
     engine = start_engine()
     check_details(table, engine)
+    name_column = len(columns) == 1 and not is_obvious(sample, columns[0])
+    score = RowScorer(engine, columns, explain, name_column)
+    tasks = list(engine.tasks.values())
 
-    tally = Tally(column, to_table.path)
-    watchers: dict[str, Any] = {"tally": tally}
-    if report is not None:
+    # Each of these takes in the rows as they are written, so that memory stays flat.
+    tallies = [Tally(column, tasks) for column in columns]
+    collectors: list[tuple[str, Any]] = list(zip(columns, tallies, strict=True))
+    if to_report:
         from wassa_tf.evaluation.report import PredictionSummary
 
-        watchers["report"] = PredictionSummary(column)
-    if submission is not None:
+        sections = [PredictionSummary(column) for column in columns]
+        collectors += zip(columns, sections, strict=True)
+    if to_submission:
         from wassa_tf.evaluation.submission import SubmissionWriter
 
-        if len(set(SCORE_TASKS) & set(engine.tasks)) == 1:
-            raise InputError("A submission needs both empathy and distress. This model gives one.")
-        watchers["submission"] = SubmissionWriter()
+        entry = SubmissionWriter()
+        entry.add(blank_scores(engine))  # refuses, now, a model that covers only half a track
+        collectors.append((columns[0], entry))
 
-    def watch(chunk: pd.DataFrame) -> None:
-        for watcher in watchers.values():
-            watcher.add(chunk)
+    def finish(chunk: pd.DataFrame) -> pd.DataFrame:
+        for column, collector in collectors:
+            collector.add(one_question(chunk, column, columns))
+        if explain and guards_formulas(to_table.path):
+            return _with_offsets_as_written(chunk, columns)
+        return chunk
 
     score_table(
         table,
-        RowScorer(engine, column, explain),
+        score,
         to_table,
-        lambda: repr((engine.fingerprint, column, explain)),
-        watch,
+        lambda: repr((engine.fingerprint, engine.identity, columns, explain)),
+        finish,
+        variable_labels(tasks, columns),
     )
-    if to_report is not None:
+    if to_report:
         with to_report.writing() as draft:
-            watchers["report"].write_report(draft, table.name)
+            sections[0].write_report(draft, table.name)
         logger.info("Wrote %s", report)
-    if to_submission is not None:
+    if to_submission:
         with to_submission.writing() as draft:
-            watchers["submission"].write(draft)
+            entry.write(draft)
         logger.info("Wrote %s", submission)
-    return tally
+    return Summary(to_table.path, tallies)
+
+
+def _with_offsets_as_written(chunk: pd.DataFrame, text_columns: Sequence[str]) -> pd.DataFrame:
+    """Offsets count from the start of the cell, where the formula guard may put an apostrophe."""
+    from wassa_tf.scoring.explaining import shifted
+
+    chunk = chunk.copy()
+    for column in text_columns:
+        name = prefix_of(column, text_columns) + EXPLANATION
+        chunk[name] = [
+            shifted(explanation, 1) if explanation and needs_guard(essay) else explanation
+            for essay, explanation in zip(essays_of(chunk, column), chunk[name], strict=True)
+        ]
+    return chunk

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,13 @@ from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
 from wassa_tf.runtime import check_precision, choose_precision, collection_paused, start_tensorflow
-from wassa_tf.scoring.engine import Outputs, all_of, check_details
-from wassa_tf.scoring.rows import RowScorer
-from wassa_tf.scoring.stream import with_scores
+from wassa_tf.scoring.columns import choose_text_columns, is_obvious, with_scores
+from wassa_tf.scoring.engine import Outputs, all_of, batches, check_details
+from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table
+from wassa_tf.scoring.rows import RowScorer, texts_to_read
 from wassa_tf.systems.spec import HeadSpec
-from wassa_tf.tables.columns import find_text_column
-from wassa_tf.tasks import Task
+from wassa_tf.tables.columns import SAMPLE_ROWS, find_text_column
+from wassa_tf.tasks import Score, Task
 
 if TYPE_CHECKING:
     from wassa_tf.systems.scorer import Scorer
@@ -30,7 +31,14 @@ _ROWS_IN_A_STEP = 512
 
 
 class Predictor:
-    """A model for each task, run as one graph. TensorFlow starts at the first prediction."""
+    """A model for each task, run as one graph. TensorFlow starts at the first prediction.
+
+    `wassa_tf.load` makes one.
+
+    Args:
+        models: The model for each task's name.
+        precision: As for `wassa_tf.load`.
+    """
 
     most_at_once = (4096, 1_000_000)  # bounds the graph's memory
 
@@ -43,27 +51,63 @@ class Predictor:
 
     def predict(
         self,
-        essays: str | Iterable[str | None] | pd.DataFrame,
-        text_column: str | None = None,
+        essays: Essays | pd.DataFrame | Mapping[str, Any],
+        text_column: str | Sequence[str] | None = None,
         explain: bool = False,
     ) -> pd.DataFrame:
-        """One row for each essay, in order: the input's columns, then the pred_* columns."""
-        if isinstance(essays, Mapping):
-            essays = pd.DataFrame(essays)
-        if isinstance(essays, pd.DataFrame):
-            frame, column = essays, find_text_column(essays, text_column, "the table")
+        """Score essays.
+
+        Args:
+            essays: A string, a list or Series of strings, or a table: a DataFrame or a dict of
+                columns. A table may hold the writers' details too. Bytes are read as UTF-8.
+            text_column: The table's column of essays. The default is the one that holds text.
+                With a list of several, each one's outputs take its name first: `Q4_pred_note`.
+            explain: Add `pred_explanation`, which says how far each sentence moves each score.
+
+        Returns:
+            One row for each essay, in order: the input's columns, then the pred_* columns.
+
+        Example:
+            >>> wassa_tf.load().predict(["I wish I could help them."])
+        """
+        frame, columns, name_column = as_frame(essays), [ESSAY], False
+        if is_table(essays):
+            columns = choose_text_columns(frame, text_column, "the table")
+            sample = frame.iloc[:: max(1, len(frame) // SAMPLE_ROWS)]
+            name_column = len(columns) == 1 and not is_obvious(sample, columns[0])
             check_details(frame, self)
-        else:
-            index = essays.index if isinstance(essays, pd.Series) else None
-            texts = [essays] if isinstance(essays, str) else list(essays)
-            frame, column = pd.DataFrame({"essay": texts}, index=index), "essay"
         numbered = frame.reset_index(drop=True)
-        score, scores = RowScorer(self, column, explain), []
-        with progress("Scoring", len(frame), hidden=len(frame) <= _ROWS_IN_A_STEP) as advance:
-            for start in range(0, max(len(frame), 1), _ROWS_IN_A_STEP):
-                scores.append(score(numbered[start : start + _ROWS_IN_A_STEP]))
-                advance(len(scores[-1]))
-        return with_scores(numbered, pd.concat(scores)).set_axis(frame.index)
+        score = RowScorer(self, columns, explain, name_column)
+        scores = pd.concat(map(score, _in_steps(numbered, "Scoring")))
+        return with_scores(numbered, scores).set_axis(frame.index)
+
+    def embed(self, essays: Essays | pd.DataFrame, text_column: str | None = None) -> np.ndarray:
+        """The features that the model's head reads of each essay, for a model of your own.
+
+        Args:
+            essays: As for `predict`.
+            text_column: A table's column of essays. The default is the one that holds text.
+
+        Returns:
+            An array of float32, [essays, features]. An essay that would get no score is all NaN.
+
+        Example:
+            >>> features = wassa_tf.load("fast").embed(["I wish I could help them."])
+        """
+        frame, column = as_frame(essays), ESSAY
+        if is_table(essays):
+            column = find_text_column(frame, text_column, "the table")
+        features = []
+        for step in _in_steps(frame, "Embedding"):
+            texts = texts_to_read(step, column)
+            for rows in batches(texts, *self.most_at_once):
+                features.append(self._embedding_graph(texts[rows]).numpy())
+        return np.concatenate(features, dtype=np.float32)
+
+    @property
+    def identity(self) -> str:
+        """What `pred_model` holds: each model's name and a short hash of its weights."""
+        return " + ".join(model.identity for model in self._distinct)
 
     @property
     def name(self) -> str:
@@ -79,8 +123,7 @@ class Predictor:
 
     @property
     def scales(self) -> dict[str, Any]:
-        scores = (task for task in self.tasks if task != "emotion")
-        return {task: self._heads(task)[0][1].scales[task] for task in scores}
+        return {name: it.scale for name, it in self.tasks.items() if isinstance(it, Score)}
 
     @property
     def heads(self) -> list[HeadSpec]:
@@ -163,6 +206,13 @@ class Predictor:
             graph.get_concrete_function()
         return graph
 
+    @functools.cached_property
+    def _embedding_graph(self) -> Callable[[Any], Any]:
+        embed = self.scorer.embed  # which starts TensorFlow
+        import tensorflow as tf
+
+        return tf.function(embed, [tf.TensorSpec([None], tf.string)], autograph=False)
+
     def _start(self) -> None:
         for spec in self.heads:  # a missing encoder is found out before the slow import
             find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
@@ -172,11 +222,25 @@ class Predictor:
         return [(n, spec) for n, spec in enumerate(self.models[task].heads) if task in spec.tasks]
 
 
-def load(model: str | Path | None = None, precision: str | None = None) -> Predictor:
-    """Load a model by name or folder.
+def _in_steps(frame: pd.DataFrame, description: str) -> Iterator[pd.DataFrame]:
+    """Always at least one step, since even no rows have columns."""
+    with progress(description, len(frame), hidden=len(frame) <= _ROWS_IN_A_STEP) as advance:
+        for start in range(0, max(len(frame), 1), _ROWS_IN_A_STEP):
+            step = frame.iloc[start : start + _ROWS_IN_A_STEP]
+            yield step
+            advance(len(step))
 
-    With none, each task gets the newest model in saved_models/trained/, else the shipped default.
-    The default precision is bfloat16 where the hardware has it, and otherwise float32.
+
+def load(model: str | Path | None = None, precision: str | None = None) -> Predictor:
+    """Load a model.
+
+    Args:
+        model: A model's name or folder. With none, each task gets the newest model in
+            saved_models/trained/ that learnt a published corpus's own labels, else the shipped one.
+        precision: "float32" or "bfloat16". The default is bfloat16 where the hardware has it.
+
+    Example:
+        >>> scores = wassa_tf.load("fast").predict(["I wish I could help them."])
     """
     predictor = Predictor(choose_models(model), precision)
     for line in predictor.describe():

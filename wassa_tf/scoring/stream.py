@@ -10,27 +10,39 @@ import shutil
 import struct
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from wassa_tf.destinations import TableDestination
 from wassa_tf.errors import WassaError
 from wassa_tf.files import locked
-from wassa_tf.progress import progress
+from wassa_tf.progress import is_watched, progress
+from wassa_tf.scoring.columns import set_aside, with_scores
 from wassa_tf.tables.cells import listed
 from wassa_tf.tables.reading import Table
 
 log = logging.getLogger(__name__)
 
+
+class _Pace(NamedTuple):
+    seconds: float  # that a chunk should take
+    first_rows: int
+    fewest_rows: int
+    fewest_chunks: int
+
+
 # A chunk is the most that an interruption can cost, and each has a fixed overhead.
-CHUNK_SECONDS = 10
-FIRST_ROWS, FEWEST_ROWS, MOST_ROWS = 256, 64, 4096
+_UNWATCHED = _Pace(seconds=10, first_rows=256, fewest_rows=64, fewest_chunks=1)
+# The bar moves, and a run can be cancelled, only between chunks.
+_WATCHED = _Pace(seconds=2, first_rows=4, fewest_rows=4, fewest_chunks=10)
+_MOST_ROWS = 4096
 
 Score = Callable[[pd.DataFrame], pd.DataFrame]
-Watch = Callable[[pd.DataFrame], None]
+Finish = Callable[[pd.DataFrame], pd.DataFrame]
 Scored = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
 
 
@@ -39,15 +51,16 @@ def score_table(
     score: Score,
     out: TableDestination,
     fingerprint: Callable[[], str],
-    watch: Watch | None = None,
+    finish: Finish = lambda chunk: chunk,
+    labels: Mapping[str, str] | None = None,
 ) -> None:
     """Write each row of `table` with the new columns that `score` gives its chunk.
 
-    `fingerprint()` identifies the model and options, and may be slow. `watch` sees each output
-    chunk, in order.
+    `fingerprint()` identifies the model and options, and may be slow. `finish` gets each output
+    chunk, in order, and returns it as it should be written. `labels` describe the new columns.
     """
     if out.is_standard_output:
-        out.write_table(_joined(_scored(table, score, 0), watch))
+        out.write_table(_joined(_scored(table, score, 0), finish))
         return
     # The name matters because it can decide the format.
     key = hashlib.sha256(ascii((table.fingerprint, table.name, fingerprint())).encode()).hexdigest()
@@ -57,7 +70,7 @@ def score_table(
                 log.info("Carrying on after row %s of %s.", f"{done:,}", f"{table.rows:,}")
             for _, scores in _scored(table, score, done):
                 journal.append(scores)
-            out.write_table(_joined(_replayed(table, journal), watch))
+            out.write_table(_joined(_replayed(table, journal), finish), labels)
             journal.path.unlink()
     except OSError as error:
         raise WassaError(
@@ -66,32 +79,16 @@ def score_table(
         ) from error
 
 
-def with_scores(chunk: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    """The input's columns, then the new ones. An earlier pred_x is kept as previous_pred_x."""
-    return pd.concat([chunk.rename(columns=_set_aside(chunk, scores)), scores], axis=1)
-
-
-def _set_aside(chunk: pd.DataFrame, scores: pd.DataFrame) -> dict[str, str]:
-    names = {}
-    for name in scores.columns.intersection(chunk.columns):
-        names[name] = f"previous_{name}"
-        while names[name] in chunk.columns:
-            names[name] = f"previous_{names[name]}"
-    return names
-
-
-def _joined(scored: Scored, watch: Watch | None) -> Iterator[pd.DataFrame]:
+def _joined(scored: Scored, finish: Finish) -> Iterator[pd.DataFrame]:
     for number, (chunk, scores) in enumerate(scored):
-        if number == 0 and (kept := _set_aside(chunk, scores)):
+        if number == 0 and (kept := set_aside(chunk, scores)):
             log.info("Keeping the input's earlier scores as %s.", listed(kept.values()))
-        joined = with_scores(chunk, scores)
-        if watch is not None:
-            watch(joined)
-        yield joined
+        yield finish(with_scores(chunk, scores))
 
 
 def _scored(table: Table, score: Score, done: int) -> Scored:
-    size = FIRST_ROWS
+    pace = _WATCHED if is_watched() else _UNWATCHED
+    size, most = pace.first_rows, min(table.rows / pace.fewest_chunks, _MOST_ROWS)
     with progress("Scoring", table.rows, done) as advance:
         chunks = table.chunks(lambda: size, skip=done)
         for chunk in chunks:
@@ -100,7 +97,7 @@ def _scored(table: Table, score: Score, done: int) -> Scored:
             if not scores.index.equals(chunk.index):
                 raise ValueError("score() must return one row for each row, with the same index")
             rate = len(chunk) / max(time.monotonic() - start, 1e-6)
-            size = int(min(max(rate * CHUNK_SECONDS, FEWEST_ROWS), 2 * size, MOST_ROWS))
+            size = int(max(min(rate * pace.seconds, 2 * size, most), pace.fewest_rows))
             yield chunk, scores
             advance(len(chunk))
 

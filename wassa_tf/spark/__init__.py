@@ -25,10 +25,23 @@ def predict(
     """The frame's columns, then the pred_* columns. An essay with no score has nulls.
 
     The input is checked and the model is handed to Spark now. Scoring waits for an action.
-    `model` is a name or a folder on the driver. With no `precision`, each executor chooses.
+
+    Args:
+        frame: A Spark DataFrame, from Spark 4.1 or later.
+        model: A model's name or folder on the driver, as for `wassa_tf.load`.
+        text_column: The column of essays. The default is the one that holds text.
+        precision: "float32" or "bfloat16". With none, each executor chooses.
     """
     if find_spec("pyspark") is None:
         raise InputError("Spark needs pyspark. In the project's folder: pip install '.[spark]'.")
+    import pyspark
+
+    # A cluster brings its own pyspark, whatever this package asks for. Arrow UDFs came in 4.1.
+    if tuple(map(int, pyspark.__version__.split(".")[:2])) < (4, 1):
+        raise InputError(
+            f"This is Spark {pyspark.__version__}, and wassa_tf.spark needs 4.1 or later. Use a "
+            "newer cluster, or write the essays to Parquet and score that with `wassa predict`."
+        )
     from wassa_tf.spark.driver import score_frame
 
     return score_frame(frame, model, text_column, precision)

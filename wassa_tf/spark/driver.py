@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
 from wassa_tf.errors import InputError
+from wassa_tf.scoring.columns import blank_scores, with_scores
 from wassa_tf.scoring.engine import check_details
-from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.scoring.rows import prediction_frame
-from wassa_tf.scoring.stream import with_scores
+from wassa_tf.scoring.predictor import load
 from wassa_tf.spark.shipping import Shipment, ship
 from wassa_tf.spark.table import SparkTable
 from wassa_tf.spark.worker import ESSAY, score_batches
@@ -30,6 +28,7 @@ def score_frame(
     table = SparkTable(frame)
     header = pd.DataFrame(columns=table.columns)
     text = find_text_column(header if text_column else table.sample(), text_column, table.name)
+    table.require_text(text)
     check_details(cast(Table, table), predictor)
 
     details = {name: find_column(table.columns, name) for name in predictor.writer_columns}
@@ -40,7 +39,7 @@ def score_frame(
         for name, column in {ESSAY: text, **details}.items()
         if column is not None
     ]
-    blank = _blank_scores(predictor)
+    blank = blank_scores(predictor)  # Spark must know the columns before anything has run
     shipment = ship(predictor, frame.sparkSession.sparkContext)
     scores = _scores(functions.struct(*inputs), _schema_of(blank), shipment, precision)
     # Were the fields selected one by one, a later filter on a score would run the model again.
@@ -60,16 +59,6 @@ def _check_kind(frame: object) -> None:
             "A Spark Connect session has no SparkContext to send the model through. "
             "Run the job with spark-submit."
         )
-
-
-def _blank_scores(predictor: Predictor) -> pd.DataFrame:
-    """The pred_* columns with no rows: Spark must know them before anything has run."""
-    ends = ("", "_low", "_high")
-    names = ["note", *(task + end for task in predictor.scales for end in ends)]
-    if model := predictor.models.get("emotion"):
-        labels = next(head.emotions for head in model.heads if "emotion" in head.tasks)
-        names += ["emotion", *(f"emotion_{label}" for label in labels)]
-    return prediction_frame(dict.fromkeys(names, np.empty(0)))
 
 
 def _schema_of(scores: pd.DataFrame) -> StructType:

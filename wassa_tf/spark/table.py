@@ -5,8 +5,11 @@ from itertools import islice
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.types import ArrayType, MapType, StructType, VariantType
 
+from wassa_tf.errors import InputError
 from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.tables.cells import quoted
 from wassa_tf.tables.columns import SAMPLE_ROWS, matching_columns
 
 _SAMPLE_CHARACTERS = 300  # enough to tell prose from anything else
@@ -22,6 +25,15 @@ class SparkTable:
 
     def text_of(self, column: str) -> Column:
         return self.numbered[self.columns.index(column)].cast("string")
+
+    def require_text(self, column: str) -> None:
+        """Refuse a list or a record in place of an essay, whose brackets would be scored."""
+        kind = self.numbered.schema[self.columns.index(column)].dataType
+        if isinstance(kind, ArrayType | MapType | StructType | VariantType):
+            raise InputError(
+                f"Column {quoted(column)} of {self.name} is of type {kind.simpleString()}, and not "
+                "text. Select the string in it as a column of its own."
+            )
 
     def sample(self) -> pd.DataFrame:
         """The first rows, cut short. Rows from all over would cost a pass over the data."""

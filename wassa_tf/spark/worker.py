@@ -19,7 +19,7 @@ def score_batches(
     batches: Iterator[pa.StructArray], shipment: Shipment, precision: str | None
 ) -> Iterator[pa.StructArray]:
     """From each batch of essays and writers' details to its pred_* columns."""
-    score = RowScorer(loaded(shipment, precision), ESSAY)
+    score = RowScorer(loaded(shipment, precision), [ESSAY])
     for batch in batches:
         scores = score(pd.DataFrame(pa.RecordBatch.from_struct_array(batch).to_pydict()))
         # On the way from pandas, NaN becomes null.

@@ -1,0 +1,31 @@
+"""A frame's cells as plain Python values, which every format starts from."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from wassa_tf.tables.cells import is_null, text_of
+
+Chunks = Iterable[pd.DataFrame]
+
+
+def values_of(column: pd.Series) -> list[Any]:
+    """Python values, with None for every kind of null."""
+    if column.dtype == "float32":
+        import pyarrow as pa
+
+        # By way of text, or 3.7 would be written as 3.700000047683716.
+        return pa.array(column).cast("string").cast("float64").to_pylist()
+    return [None if is_null(cell) else cell for cell in column.tolist()]
+
+
+def rows_of(chunk: pd.DataFrame, convert: Callable[[Any], Any]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(map(convert, values_of(column)) for _, column in chunk.items()), strict=True)
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, list | dict):
+        cell = json.dumps(cell, ensure_ascii=False, default=str)
+    return text_of(cell)
