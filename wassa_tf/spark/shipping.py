@@ -11,8 +11,7 @@ from pathlib import Path
 
 from pyspark import SparkContext, SparkFiles
 
-from wassa_tf.encoder.checkpoint import FILES, Checkpoint, find_checkpoint
-from wassa_tf.errors import InputError
+from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.models.folder import WEIGHTS, Model, read_model
 from wassa_tf.scoring.predictor import Predictor
 
@@ -55,7 +54,7 @@ def unpacked(shipment: Shipment) -> Iterator[dict[str, Model]]:
     try:
         yield {task: models[folder] for task, folder in shipment.folders}
     finally:
-        # The worker goes on to run other code, whose encoder may have the same name.
+        # The worker goes on to run other code, which must find its own setting.
         del os.environ["WASSA_ENCODERS"]
         if before is not None:
             os.environ["WASSA_ENCODERS"] = before
@@ -67,27 +66,16 @@ def _pack(predictor: Predictor, path: Path) -> None:
         for model in predictor.models.values()
         for name in _MODEL_FILES
     }
-    for folder, checkpoint in _encoders_of(predictor).items():
-        files |= {f"{_ENCODERS}/{folder}/{name}": checkpoint.folder / name for name in FILES}
+    for reading in (head.recipe.reading for head in predictor.heads):
+        # Under its revision, an encoder cannot be taken for another of the same name.
+        checkpoint = find_checkpoint(reading.encoder, reading.revision)
+        folder = f"{_ENCODERS}/{checkpoint.revision}"
+        files |= {f"{folder}/{name}": checkpoint.folder / name for name in checkpoint.files}
     path.parent.mkdir(exist_ok=True)
     # Unlike tar, zip follows the hub cache's links. Weights hardly compress, so they are stored.
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
         for name, source in files.items():
             archive.write(source, name)
-
-
-def _encoders_of(predictor: Predictor) -> dict[str, Checkpoint]:
-    """Each encoder, under the name that it must have in WASSA_ENCODERS."""
-    encoders: dict[str, Checkpoint] = {}
-    for reading in (head.recipe.reading for head in predictor.heads):
-        checkpoint = find_checkpoint(reading.encoder, reading.revision)
-        namesake = encoders.setdefault(Path(reading.encoder).name, checkpoint)
-        if namesake.revision != checkpoint.revision:
-            raise InputError(
-                f"These models use two encoders of one name, in {namesake.folder} and "
-                f"{checkpoint.folder}. Score with one model at a time, by naming it in model=."
-            )
-    return encoders
 
 
 def _folder_for(model: Model) -> str:
