@@ -97,6 +97,13 @@ def test_any_other_file_is_kept(suffix, content):
     assert_kept(out, lambda: write(survey(), out))
 
 
+def test_an_output_with_a_row_added_is_kept():
+    write(survey(), "out.csv", scores=SCORES | {"pred_model": "base@0"})
+    with Path("out.csv").open("a", encoding="utf-8") as file:
+        file.write("mean,,4.5,2,,\n")
+    assert_kept("out.csv", lambda: write(survey(), "out.csv"))
+
+
 def test_a_workbook_with_a_sheet_added_is_kept():
     write(survey(), "out.xlsx")
     workbook = openpyxl.load_workbook("out.xlsx")

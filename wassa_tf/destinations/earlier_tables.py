@@ -92,9 +92,10 @@ def _added_columns(carried: list[str], first: list[Any], source: Table) -> list[
         [*filter(is_text_name, source.columns), *prose_columns(source.sample())] if unknown else []
     )
     for name in (name for name in texts if _plain(name) in carried):
-        theirs = set(_cells_in_file(carried, iter(first), [name]))
-        in_common = theirs.intersection(islice(_cells_in_source(source, [name]), _CHUNK_ROWS))
-        if any(len(essay) >= _TELLING_CHARACTERS for (essay,) in in_common):
+        theirs = list(_cells_in_file(carried, iter(first), [name]))
+        ours = list(islice(_cells_in_source(source, [name]), _CHUNK_ROWS))
+        in_common = set(theirs) & set(ours)
+        if theirs == ours or any(len(essay) >= _TELLING_CHARACTERS for (essay,) in in_common):
             return unknown
     return []
 
@@ -146,7 +147,9 @@ def _rows_or_none(path: Path) -> Generator[Row | None, None, None]:
         header = next(rows)
         yield header
         for row in rows:
-            yield row if len(row) == len(header) else None
+            # Each row of ours names its model, and a row of means typed in below them does not.
+            is_added = header[-1] == "pred_model" and not row[-1]
+            yield None if is_added or len(row) != len(header) else row
     except Exception:  # each library has its own errors for a file that is not in its format
         yield None
 
