@@ -1,35 +1,19 @@
-import csv
 import gzip
 import io
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
 
+from tests.tables.helpers import CASES, ESSAYS, SAD, essays, grid
 from wassa_tf.errors import InputError
 from wassa_tf.tables.columns import essays_of, find_column, find_text_column
 from wassa_tf.tables.reading import open_table
 from wassa_tf.tables.writers import parse_details
-
-CASES = Path(__file__).parents[1] / "cases"
-with (CASES / "same/clean.csv").open(encoding="utf-8", newline="") as file:
-    ESSAYS = [row["essay"] for row in csv.DictReader(file)]
-SAD = "I felt so sad for all of them"
-
-
-def essays(path):
-    table = open_table(path)
-    return essays_of(table.frame(), find_text_column(table.sample(), None, table.name))
-
-
-def grid(path):
-    table = open_table(path)
-    return [table.columns, *table.frame().to_numpy().tolist()]
 
 
 def assert_same_as_clean(path):
@@ -175,7 +159,7 @@ def test_a_workbook_gives_the_sheet_with_essays(tmp_path):
     assert grid(tmp_path / "a.xlsx") == [["id", "essay"], [7, SAD]]
     sheet["XFD1000000"] = "stray"
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match="limit of 100,000,000 cells"):
+    with pytest.raises(InputError, match="row 1,000,000 and column 16,384"):
         open_table(tmp_path / "a.xlsx")
 
 

@@ -9,10 +9,11 @@ import pandas as pd
 from wassa_tf.errors import InputError
 from wassa_tf.schema import PERSONALITY, WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, listed, quoted, text_of
+from wassa_tf.tables.nested import strings_in
+from wassa_tf.tables.rows import SAMPLE_ROWS
 
 log = logging.getLogger(__name__)
 
-SAMPLE_ROWS = 2_000
 TEXT_NAMES = ("essay", "essays", "essay_text", "text")
 ALIASES = {
     "sex": "gender",
@@ -29,6 +30,9 @@ _PREFIX = re.compile(r"^\s*(?i:gold|person)([\W_]++|(?=[A-Z][a-z]))(?!(?i:id)\s*
 _ADDED = re.compile(r"(^|_)pred_")
 
 _LETTER = re.compile(r"[^\W\d_]")
+# How a text ends that was cut short. Twitter adds a link to the rest.
+_CUT_MARK = re.compile(r"\s*\[?(…|\.\.\.)\]?(\s*https?://\S+)?\s*$")
+_RETWEET = re.compile(r"^RT @\w+: ")
 # Chinese, Japanese and Thai put no spaces between words.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{6}")
 
@@ -104,23 +108,50 @@ def cells_of(frame: pd.DataFrame, column: str) -> pd.Series:
 
 
 def essays_of(frame: pd.DataFrame, column: str) -> list[str]:
-    return [text_of(cell) for cell in cells_of(frame, column).tolist()]
+    """A column's cells as text. A cell that holds JSON gives the answer in it."""
+    return [_essay_in(cell) for cell in cells_of(frame, column).tolist()]
+
+
+def _essay_in(cell: object) -> str:
+    strings = strings_in(cell)
+    if strings is None:
+        return text_of(cell)
+    # A form's other fields, such as an age, are no part of the essay.
+    return "\n\n".join(list(filter(_is_prose, strings)) or strings)
 
 
 def find_text_column(frame: pd.DataFrame, requested: str | None, source: str) -> str:
     """The column of essays: the one requested, one named for it, or the only one with prose."""
-    if requested is not None:
-        return requested_column(frame.columns, requested, "--text-column", source)
-    sample = frame.iloc[:: max(1, len(frame) // SAMPLE_ROWS)]
+    sample = frame.sample(SAMPLE_ROWS, random_state=0) if len(frame) > SAMPLE_ROWS else frame
+    if requested is None:
+        column = _likely_text_column(sample, source)
+    else:
+        column = requested_column(frame.columns, requested, "--text-column", source)
+    if whole := _uncut_column(sample, column):
+        found = f"In {source}, column {quoted(column)} holds cut copies of {quoted(whole)}."
+        if requested is None:
+            raise InputError(f"{found} Choose one with --text-column.")
+        log.info(found)
+    _check_nested_answers(sample, column, source)
+    if requested is None and _meaning(column) != "essay":
+        log.info(
+            "Taking the text of %s from column %s. --text-column chooses another.",
+            source,
+            quoted(column),
+        )
+    return column
+
+
+def _likely_text_column(sample: pd.DataFrame, source: str) -> str:
     for name in TEXT_NAMES:
-        named = matching_columns(frame.columns, name)
+        named = matching_columns(sample.columns, name)
         if candidates := [column for column in named if _may_be_text(_answers(sample, column))]:
             break
     else:
-        name, candidates = "", prose_columns(sample)
+        candidates = prose_columns(sample)
     if not candidates:
         raise InputError(
-            f"{source} has the columns {listed(frame.columns)}, and none of them holds text. "
+            f"{source} has the columns {listed(sample.columns)}, and none of them holds text. "
             "If one does, name it with --text-column."
         )
     if len(candidates) > 1:
@@ -128,13 +159,46 @@ def find_text_column(frame: pd.DataFrame, requested: str | None, source: str) ->
             f"{source} has more than one column of text: {listed(candidates)}. "
             "Choose one with --text-column."
         )
-    if name != "essay":
-        log.info(
-            "Taking the text of %s from column %s. --text-column chooses another.",
-            source,
-            quoted(candidates[0]),
-        )
     return candidates[0]
+
+
+def _own_columns(frame: pd.DataFrame) -> list[str]:
+    return [str(name) for name in frame.columns if not _ADDED.search(str(name))]
+
+
+def _uncut_column(sample: pd.DataFrame, column: str) -> str | None:
+    """Another column that holds in full a text which `column` holds cut short."""
+    essays = essays_of(sample, column)
+    starts = [_RETWEET.sub("", it[:-200] + _CUT_MARK.sub("", it[-200:])) for it in essays]
+    for other in _own_columns(sample):
+        for essay, start, cell in zip(
+            essays, starts, cells_of(sample, other).tolist(), strict=True
+        ):
+            if isinstance(cell, str) and len(cell) > len(start) >= 20 and cell.startswith(start):
+                # A column that merely adds to a whole text goes on after the end of a word.
+                mid_word = cell[len(start) - 1 : len(start) + 1].isalpha()
+                marked = not essay.endswith(start) and not cell.startswith(essay.rstrip())
+                if mid_word or (marked and _LETTER.search(cell, len(start))):
+                    return other
+    return None
+
+
+def _check_nested_answers(sample: pd.DataFrame, column: str, source: str) -> None:
+    """Refuse a column of JSON forms with several answers each, as two columns of text are."""
+    cells = cells_of(sample, column).tolist()
+    forms = [strings_in(cell) for cell in cells]
+    plain = sum(
+        _is_prose(text_of(it)[:300]) for it, form in zip(cells, forms, strict=True) if form is None
+    )
+    several = [form for form in forms if form and sum(map(_is_prose, form)) > 1]
+    if len(several) > plain:
+        raise InputError(
+            f"{source}, column {quoted(column)} holds JSON with several answers to a cell, such "
+            f"as {listed(filter(_is_prose, several[0]), 2)}. Give each answer a column or a row "
+            "of its own."
+        )
+    if any(forms):
+        log.info("Column %s of %s holds JSON. Taking the text inside it.", quoted(column), source)
 
 
 def _answers(sample: pd.DataFrame, column: str) -> list[str]:
@@ -158,7 +222,7 @@ def prose_columns(sample: pd.DataFrame) -> list[str]:
     Args:
         sample: Some of the table's rows, such as `Table.sample()`.
     """
-    names = [str(name) for name in sample.columns if not _ADDED.search(str(name))]
+    names = _own_columns(sample)
     if len(names) == 1:
         return names if _may_be_text(_answers(sample, names[0])) else []
     free: list[str] = []

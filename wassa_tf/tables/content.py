@@ -1,6 +1,5 @@
 """A file's bytes and lines, as often as they are needed, whatever they came from."""
 
-import gzip
 import hashlib
 import io
 import logging
@@ -9,13 +8,15 @@ import shutil
 import sys
 import tempfile
 import weakref
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
-from typing import IO, Any, cast
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 from wassa_tf.errors import InputError
+from wassa_tf.tables import archives
 from wassa_tf.tables.limits import MAX_LINE_CHARACTERS
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ _BLOCK = 1 << 16
 
 
 class Content:
-    """A file, a pipe or standard input ("-"), unpacked if it is gzip."""
+    """A file, a pipe or standard input ("-"), unpacked if it is compressed."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = None if str(path) == "-" else Path(path)
@@ -33,7 +34,16 @@ class Content:
         self._file = self._hold()
         self.close = weakref.finalize(self, self._file.close)
         self._stamp = self._current_stamp()
-        self._packed = _Cursor(self._file).read(2) == b"\x1f\x8b"
+        # The file to read in a zip archive.
+        self.member: str | None = None
+        unpacked = Path("stdin" if self.path is None else self.name)
+        if unpacked.suffix.lower() in archives.SUFFIXES:
+            unpacked = Path(unpacked.stem)
+        self.stem, self.suffix = unpacked.stem, unpacked.suffix.lower()
+
+    def enter(self, member: str) -> None:
+        """From now on, read this file of the zip archive."""
+        self.member, self.suffix = member, PurePosixPath(member).suffix.lower()
 
     def _hold(self) -> IO[bytes]:
         if self.path is None:
@@ -48,8 +58,6 @@ class Content:
             file = self.path.open("rb")
         except FileNotFoundError:
             raise InputError(f"There is no file {self.path}. Check the path.") from None
-        except IsADirectoryError:
-            raise InputError(f"{self.path} is a folder. Name a file in it.") from None
         except OSError as error:
             raise InputError(f"{self.path} cannot be read: {error.strerror}.") from None
         self._on_disk = os.fstat(file.fileno())
@@ -64,16 +72,17 @@ class Content:
     def _current_stamp(self) -> tuple[int, int] | None:
         if isinstance(self._file, tempfile.SpooledTemporaryFile):
             return None
-        status = os.fstat(self._file.fileno())
-        return status.st_size, status.st_mtime_ns
+        return stamp_of(os.fstat(self._file.fileno()))
 
     def require_unchanged(self) -> None:
         if self._current_stamp() != self._stamp:
-            raise InputError(f"{self.name} changed while it was being read. Run the command again.")
+            raise changed(self.name)
 
     def open(self) -> IO[bytes]:
-        stream = io.BufferedReader(_Cursor(self._file), _BLOCK)
-        return cast(IO[bytes], gzip.GzipFile(fileobj=stream) if self._packed else stream)
+        stream = archives.decompressed(io.BufferedReader(_Cursor(self._file), _BLOCK))
+        if self.member is None:
+            return stream
+        return archives.decompressed(zipfile.ZipFile(stream).open(self.member))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -81,19 +90,7 @@ class Content:
 
     @cached_property
     def encoding(self) -> str:
-        import chardet
-
-        # Plain ASCII says nothing, and a large file can begin with megabytes of it.
-        stream = self.open()
-        blocks = iter(partial(stream.read, _BLOCK), b"")
-        telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        sample = telling + stream.read(4 * _BLOCK)
-        # What spreadsheets save today. DOS and mainframe code pages only add wrong guesses.
-        era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
-        found = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
-        if found and not found.lower().startswith("utf"):
-            log.info("Reading %s as %s text.", self.name, found)
-        return found or "utf-8"
+        return encoding_of(self.open(), self.name)
 
     def lines(self) -> Iterator[str]:
         """Each line with its own line end."""
@@ -108,11 +105,39 @@ class Content:
                     )
                 yield line
         except UnicodeError:
-            where = f" after line {number}" if number else ""
-            raise InputError(
-                f"{self.name} holds bytes{where} that are not {self.encoding} text. "
-                "Save it as CSV UTF-8 or as an Excel workbook."
-            ) from None
+            where = f"{self.name}, after line {number}," if number else self.name
+            raise undecodable(where, self.encoding) from None
+
+
+def encoding_of(stream: IO[bytes], source: str) -> str:
+    import chardet
+
+    # Plain ASCII says nothing, and a large file can begin with megabytes of it.
+    blocks = iter(partial(stream.read, _BLOCK), b"")
+    telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    sample = telling + stream.read(4 * _BLOCK)
+    # What spreadsheets save today. DOS's code pages and the Mac's rare ones only add wrong guesses.
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    rare = ("mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish")
+    found = chardet.detect(sample, encoding_era=era, exclude_encodings=rare, prefer_superset=True)[
+        "encoding"
+    ]
+    if found and not found.lower().startswith("utf"):
+        log.info("Reading %s as %s text.", source, found)
+    return found or "utf-8"
+
+
+def undecodable(where: str, encoding: str) -> InputError:
+    return InputError(f"{where} holds bytes that are not {encoding} text. Save it again as UTF-8.")
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, int]:
+    """What changes when a file is written to."""
+    return status.st_size, status.st_mtime_ns
+
+
+def changed(source: str) -> InputError:
+    return InputError(f"{source} changed while it was being read. Run the command again.")
 
 
 def _spooled(pipe: IO[bytes]) -> IO[bytes]:

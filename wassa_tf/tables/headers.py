@@ -3,13 +3,14 @@
 import logging
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from statistics import median_low
 
 from wassa_tf.errors import InputError
-from wassa_tf.tables.cells import folded, number_in, quoted
-from wassa_tf.tables.columns import is_known_name, is_text_name
-from wassa_tf.tables.rows import Row
+from wassa_tf.tables.cells import MISSING, folded, listed, number_in, quoted
+from wassa_tf.tables.columns import find_column, is_known_name, is_text_name
 
 log = logging.getLogger(__name__)
 
@@ -17,20 +18,30 @@ HEAD_ROWS = 60
 Texts = Sequence[str]
 
 _QUESTION = re.compile(r"[?:]\W*$|\b(your?|please|describe|write|explain)\b", re.IGNORECASE)
+# A number, a date, or an id such as P007.
+_CODE = re.compile(r"[A-Za-z]{0,3}[\W_]*\d[\d\W]*(T[\d\W]*Z?|[AP]M)?")
 _QUALTRICS_LABELS = {"response id", "responseid", "start date", "end date", "recorded date"}
+# A tag of the Humanitarian Exchange Language, as KoboToolbox writes below the names.
+_HXL_TAG = re.compile(r"\s*(#[a-z]\w*(\s*\+\w+)*)?\s*")
 
 
 @dataclass(frozen=True)
 class Header:
     position: int
     first_data: int
+    names: list[str]
+    labels: list[str]  # the wording of each column's question, if a second row gives it
 
 
 def filled(row: Texts) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def is_statement(cell: str) -> bool:
+def is_code(cell: str) -> bool:
+    return _CODE.fullmatch(cell.strip()) is not None
+
+
+def _is_statement(cell: str) -> bool:
     """Whether a cell reads like an answer, and not like a name or a survey's question."""
     return len(cell.split()) >= 6 and not _QUESTION.search(cell)
 
@@ -39,36 +50,81 @@ def _is_number(cell: str) -> bool:
     return not math.isnan(number_in(cell.strip()))
 
 
-def could_be_names(row: Texts) -> bool:
-    return filled(row) > 0 and not any(_is_number(cell) or is_statement(cell) for cell in row)
+def _could_be_names(row: Texts) -> bool:
+    return filled(row) > 0 and not any(_is_number(cell) or _is_statement(cell) for cell in row)
+
+
+def no_header(head: Sequence[Texts]) -> Header:
+    """Numbers for names, when every row is data."""
+    return Header(0, 0, [str(n + 1) for n in range(len(next(filter(filled, head))))], [])
 
 
 def find_header(head: Sequence[Texts]) -> Header:
     """Where the names are among a table's first rows, of which at least one holds something."""
     used = [position for position, row in enumerate(head) if filled(row)]
+
+    def header(position: int, last: int, labels: Texts) -> Header:
+        names = list(head[position])
+        return Header(position, last + 1, names, [*labels, *[""] * len(names)][: len(names)])
+
     # Qualtrics puts the questions below the names and, except in workbooks, ids below those.
-    for names, ids in zip(used, used[2:], strict=False):
+    for position, questions, ids in zip(used, used[1:], used[2:], strict=False):
         if any(cell.lstrip().startswith('{"ImportId"') for cell in head[ids]):
-            return Header(names, ids + 1)
-    position = _first_full_row(head, used)
-    below = next((index for index in used if index > position), None)
-    if below is not None and _QUALTRICS_LABELS.intersection(map(folded, head[below])):
-        return Header(position, below + 1)
+            return header(position, ids, head[questions])
+    # SurveyMonkey leaves most of a grid's columns unnamed, so its header may be far from full.
+    monkey = next((at for at in used[:5] if find_column(head[at], "collector_id")), None)
+    position = _first_full_row(head, used) if monkey is None else monkey
+    if below := [at for at in used if at > position]:
+        names, second, data = head[position], head[below[0]], [head[at] for at in below[1:]]
+        if all(map(_HXL_TAG.fullmatch, second)) and (filled(second) > 1 or "+" in "".join(second)):
+            return header(position, below[0], [])
+        if "Open-Ended Response" in second or (monkey is not None and not second[0].strip()):
+            if not any("Open-Ended Response" in row for row in data):
+                return header(position, below[0], _survey_monkey_labels(names, second))
+        elif _holds_questions(second, data) and not any(map(is_text_name, second)):
+            return header(position, below[0], second)
     position = _better_named_row(head, used, position)
-    return Header(position, position + 1)
+    return header(position, position, [])
+
+
+def _survey_monkey_labels(questions: Texts, parts: Texts) -> list[str]:
+    """A question is written once, above the first of its parts."""
+    labels, question = [], ""
+    for name, part in zip_longest(questions, parts, fillvalue=""):
+        question = name or question
+        whole = part in ("", "Response", "Open-Ended Response")
+        labels.append(name if whole else f"{question} - {part}")
+    return labels
+
+
+def _holds_questions(row: Texts, data: Sequence[Texts]) -> bool:
+    """Whether a row has Qualtrics's own labels, or words above every column of numbers."""
+    if _QUALTRICS_LABELS.intersection(map(folded, row)):
+        return True
+    above_codes = [
+        cell
+        for cell, *column in zip(row, *data, strict=False)
+        if filled(column) > 1 and all(is_code(it) or folded(it) in MISSING for it in column)
+        if any(map(is_code, column))
+    ]
+    asks = any(cell.rstrip().endswith("?") for cell in row)
+    worded = not any(re.search(r"\d", cell) or folded(cell) in MISSING for cell in above_codes)
+    return _could_be_names(row) and worded and len(above_codes) >= (1 if asks else 2)
 
 
 def _first_full_row(head: Sequence[Texts], used: list[int]) -> int:
-    widest = max(filled(head[position]) for position in used)
+    # One broken row, cut at every comma, must not make the header look like a title.
+    usual = median_low(len(head[position]) for position in used[len(used) // 2 :])
+    widest = max(filled(head[position]) for position in used if len(head[position]) <= usual)
     full = [position for position in used if filled(head[position]) > widest / 2]
     first = full[0]
     # An export's details are narrower than the table, and a gap parts them from it.
-    fuller = next(position for position in full if filled(head[position]) == widest)
-    if fuller > first and not filled(head[fuller - 1]) and could_be_names(head[fuller]):
+    fuller = next(position for position in full if filled(head[position]) >= widest)
+    if fuller > first and not filled(head[fuller - 1]) and _could_be_names(head[fuller]):
         return first if any(map(is_text_name, head[first])) else fuller
     # A header that leaves columns unnamed is narrower than its data.
-    is_data = not could_be_names(head[first]) and not any(map(is_known_name, head[first]))
-    return first - 1 if is_data and first and could_be_names(head[first - 1]) else first
+    is_data = not _could_be_names(head[first]) and not any(map(is_known_name, head[first]))
+    return first - 1 if is_data and first and _could_be_names(head[first - 1]) else first
 
 
 def _better_named_row(head: Sequence[Texts], used: list[int], guess: int) -> int:
@@ -80,18 +136,18 @@ def _better_named_row(head: Sequence[Texts], used: list[int], guess: int) -> int
         wide_enough = position == guess - 1 or filled(row) >= filled(head[guess])
         # A lone word in a single column is as likely an answer.
         placed = filled(row) > 1 or position <= guess + 2 or not filled(head[position - 1])
-        if wide_enough and placed and could_be_names(row) and any(map(is_text_name, row)):
+        if wide_enough and placed and _could_be_names(row) and any(map(is_text_name, row)):
             return position
-        if position > guess and any(map(is_statement, row)):
+        if position > guess and any(map(_is_statement, row)):
             break
     return guess
 
 
 def accept_header(head: Sequence[Texts], header: Header, source: str) -> None:
     """Refuse a header that is really the first answer, and say which rows are left out."""
-    names = head[header.position]
+    names = header.names
     below = next((row for row in head[header.first_data :] if filled(row)), [])
-    answer = next(filter(is_statement, names), None)
+    answer = next(filter(_is_statement, names), None)
     if answer and not any(map(is_known_name, names)):
         alike = any(map(_same_shape, names, below))
         if filled(names) == 1 or alike or any(map(_is_number, names)):
@@ -103,30 +159,11 @@ def accept_header(head: Sequence[Texts], header: Header, source: str) -> None:
         first = quoted(next(cell for cell in titles[0] if cell.strip()))
         log.info("Skipping %d row(s) above the header of %s, from %s.", len(titles), source, first)
     if header.first_data > header.position + 1:
-        log.info("Skipping the Qualtrics question rows below the header of %s.", source)
-
-
-def labels_of(head: Sequence[Texts], header: Header, kept: list[int]) -> list[str]:
-    """The wording of the question in each kept column, from the row below the names."""
-    below = next(filter(filled, head[header.position + 1 : header.first_data]), [])
-    return [below[column] if column < len(below) else "" for column in kept]
+        second = next(filter(filled, head[header.position + 1 :]))
+        cells = listed(filter(str.strip, second), 3)
+        log.info("Skipping the further header row(s) of %s, from %s.", source, cells)
 
 
 def _same_shape(name: str, cell: str) -> bool:
     shape = re.sub(r"\d+", "0", name)
     return "0" in shape and shape == re.sub(r"\d+", "0", cell)
-
-
-def without_empty_columns(names: Texts, rows: Iterable[Row]) -> tuple[list[int], int]:
-    """The positions of columns that have a name or a value, and the number of rows."""
-    empty = [position for position, name in enumerate(names) if not name.strip()]
-    count = 0
-    for row in rows:
-        count += 1
-        if empty:
-            empty = [position for position in empty if row[position] in ("", None)]
-    return sorted(set(range(len(names))) - set(empty)), count
-
-
-def only(positions: list[int], rows: Iterable[Row]) -> Iterator[Row]:
-    return (row if len(row) == len(positions) else [row[i] for i in positions] for row in rows)

@@ -1,9 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import logging
-import re
-import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from wassa_tf.errors import InputError
@@ -11,12 +9,10 @@ from wassa_tf.tables import headers
 from wassa_tf.tables.cells import listed, quoted, text_of
 from wassa_tf.tables.columns import is_text_name
 from wassa_tf.tables.content import Content
-from wassa_tf.tables.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES
-from wassa_tf.tables.rows import Rows, dtypes_of
+from wassa_tf.tables.rows import Rows, typed_rows
+from wassa_tf.tables.sheet_sizes import check_size
 
 log = logging.getLogger(__name__)
-
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 @dataclass(frozen=True)
@@ -27,13 +23,13 @@ class _Sheet:
 
     def promise(self) -> tuple[bool, int]:
         """A sheet that names a column of essays comes first. Failing that, the largest."""
-        named = any(map(is_text_name, self.head[headers.find_header(self.head).position]))
+        named = any(map(is_text_name, headers.find_header(self.head).names))
         wide = len(self.cells[0]) > 1
         return named, wide if named else len(self.cells) * len(self.cells[0])
 
 
 def read_workbook(content: Content, *, header: bool) -> Rows:
-    _check_size(content)
+    check_size(content)
     sheets = _visible_sheets(content)
     if not sheets:
         raise InputError(f"{content.name} is empty: no visible sheet holds anything.")
@@ -42,19 +38,16 @@ def read_workbook(content: Content, *, header: bool) -> Rows:
         log.info(
             "Reading sheet %s of %s, not %s.", quoted(sheet.name), content.name, listed(others)
         )
+    found = headers.find_header(sheet.head) if header else headers.no_header(sheet.head)
     if header:
-        found = headers.find_header(sheet.head)
         headers.accept_header(sheet.head, found, content.name)
-        names, body = sheet.head[found.position], sheet.cells[found.first_data :]
-    else:
-        found = headers.Header(0, 0)
-        names, body = [str(number + 1) for number in range(len(sheet.head[0]))], sheet.cells
-    kept, _ = headers.without_empty_columns(names, body)
-    rows = [[_as_typed(cell) for cell in row] for row in headers.only(kept, body)]
-    if len(kept) > 1:
-        rows = [row for row in rows if any(text_of(cell).strip() for cell in row)]
-    dtypes, labels = dtypes_of(rows, len(kept)), headers.labels_of(sheet.head, found, kept)
-    return Rows([names[i] for i in kept], len(rows), rows.__iter__, dtypes, labels=labels)
+    body = sheet.cells[found.first_data :]
+    unnamed = [column for column, name in enumerate(found.names) if not name.strip()]
+    empty = [column for column in unnamed if all(row[column] == "" for row in body)]
+    if len(found.names) - len(empty) > 1:
+        body = [row for row in body if any(text_of(cell).strip() for cell in row if cell != "")]
+    rows = [[_as_typed(cell) for cell in row] for row in body]
+    return replace(typed_rows(found.names, rows.__iter__), labels=found.labels).without(empty)
 
 
 def _as_typed(cell: object) -> object:
@@ -76,28 +69,3 @@ def _visible_sheets(content: Content) -> list[_Sheet]:
                 if any(map(headers.filled, head)):
                     sheets.append(_Sheet(about.name, cells, head))
     return sheets
-
-
-def _check_size(content: Content) -> None:
-    """A sheet is held in memory whole, with every empty cell up to its far corner."""
-    if not zipfile.is_zipfile(content.open()):
-        return
-    with zipfile.ZipFile(content.open()) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{content.name} unpacks to {size / 1e6:,.0f} MB, over the limit of "
-                f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Save it as CSV, which can be any size."
-            )
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                corner = _LAST_CELL.search(member.read(4096))
-            if corner is None:
-                continue
-            width = sum((code - 64) * 26**place for place, code in enumerate(corner[1][::-1]))
-            if width * int(corner[2]) > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{content.name} has a sheet that reaches row {int(corner[2]):,} and column "
-                    f"{width:,}, over the limit of {MAX_SHEET_CELLS:,} cells. Delete the stray "
-                    "rows and columns, or save it as CSV."
-                )

@@ -1,0 +1,45 @@
+"""Compressed files and zip archives, unpacked as they are read and never onto the disk."""
+
+import bz2
+import gzip
+import lzma
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".zip")
+
+
+def _open_zstandard(stream: IO[bytes]) -> Any:
+    from pyzstd import DParameter, ZstdFile
+
+    # Reddit's dumps are packed with the largest window, which is refused unless asked for.
+    return ZstdFile(stream, level_or_option={DParameter.windowLogMax: 31})  # type: ignore[arg-type]
+
+
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _open_zstandard,
+}
+
+
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    """The stream unpacked, if its first bytes say that it is compressed."""
+    start = stream.read(8)
+    stream.seek(0)
+    unpack = next((it for mark, it in _COMPRESSIONS.items() if re.match(mark, start)), None)
+    return stream if unpack is None else unpack(stream)
+
+
+def files_in(archive: zipfile.ZipFile) -> list[str]:
+    """The names of an archive's files, less those that macOS and Windows add."""
+    return sorted(name for name in archive.namelist() if name[-1] != "/" and not is_hidden(name))
+
+
+def is_hidden(name: str) -> bool:
+    parts = PurePosixPath(name.lower()).parts
+    return any(it.startswith(".") or it in ("__macosx", "thumbs.db", "desktop.ini") for it in parts)

@@ -1,0 +1,77 @@
+"""How a text table separates and quotes its cells.
+
+CleverCSV ranks the dialects. It cannot know that a survey's one column of essays is full of
+commas, so a separator counts only if it also splits the header.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from wassa_tf.tables import headers
+from wassa_tf.tables.columns import is_known_name, is_text_name
+
+SEPARATORS = "\t,;|"
+# No decoded text holds half a surrogate pair, so this splits nothing.
+ONE_COLUMN = "\ud800"
+_SAMPLE_CHARACTERS = 60_000
+_EXCEL_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r|\n|$)', re.IGNORECASE)
+# R's write.table puts spaces between quoted names. A lone name is followed by the row "1".
+_R_HEADER = re.compile(r'"[^"\n]*"(( "[^"\n]*")+\r?\n|\r?\n"1" )')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    backslashed: bool = False  # a quote in the text is written \" and not ""
+    spaced: bool = False  # a space follows each separator
+    skipped_lines: int = 0
+
+
+def find_dialect(lines: Iterator[str], *, header: bool, may_be_plain: bool) -> Dialect:
+    """The dialect of a file's first lines. The reader then checks it against every row."""
+    # Imported here, since other formats need not wait a tenth of a second for it.
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    first_lines = list(islice(lines, headers.HEAD_ROWS))
+    text = "".join(first_lines)[:_SAMPLE_CHARACTERS].replace("\0", "")
+    if declared := _EXCEL_LINE.match(text):
+        return Dialect(declared[1], skipped_lines=1)
+    if _R_HEADER.match(text):
+        return Dialect(" ", backslashed=True)
+    quotings = [('"', ""), ("", "")] + ([('"', "\\")] if '\\"' in text else [])
+    candidates = [SimpleDialect(it, *how) for it in SEPARATORS if it in text for how in quotings]
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, candidates)
+    for best in sorted(candidates, key=lambda it: scores[it].Q or 0, reverse=True):
+        separator = str(best.delimiter)
+        head = list(
+            csv.reader(first_lines, delimiter=separator, escapechar=best.escapechar or None)
+        )
+        if any(map(headers.filled, head)) and (not header or _splits_header(head, may_be_plain)):
+            names = head[headers.find_header(head).position]
+            spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+            return Dialect(separator, backslashed=bool(best.escapechar), spaced=spaced)
+    return Dialect(ONE_COLUMN)
+
+
+def _splits_header(head: list[list[str]], may_be_plain: bool) -> bool:
+    """Whether rows that were cut at some character are a table, and not cut-up sentences."""
+    found = headers.find_header(head)
+    names = head[found.position]
+    titles = [row for row in head[: found.position] if headers.filled(row)]
+    data = [row for row in head[found.first_data :] if headers.filled(row)]
+    clauses = any(name.startswith(" ") for name in names[1:])
+    if len(names) < 2:
+        return False
+    if any(len(row) == 1 and is_text_name(row[0]) for row in titles):
+        return any(map(is_text_name, names)) and not clauses
+    if any(map(is_known_name, names)):
+        return True
+    if clauses:
+        return not may_be_plain and bool(data) and all(headers.is_code(row[0]) for row in data)
+    if titles or may_be_plain:
+        return headers.filled(names) > 1 and 2 * sum(len(row) > 1 for row in data) > len(data)
+    return True
