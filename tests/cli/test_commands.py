@@ -49,6 +49,19 @@ def test_the_same_answers_give_the_same_rows_however_they_were_saved(scored, fil
     assert "" not in set(found["pred_distress"])
 
 
+@pytest.mark.parametrize(
+    "file",
+    [
+        *("surveymonkey.csv", "kobo-hxl.csv", "r-na.csv", "reddit-deleted.jsonl", "entities.csv"),
+        *("export.zip", "comments.zst", "array.json", "wrapped.json", "jspsych.csv", "texts"),
+    ],
+)
+def test_an_export_gives_the_scores_of_the_answers_in_it(scored, file):
+    found = [float(score) for score in scored(f"exports/{file}")["pred_distress"] if score]
+    clean = scored("same/clean.csv")["pred_distress"][:3].astype(float)
+    np.testing.assert_allclose(found, clean, atol=1e-4)
+
+
 def test_writers_details_as_typed_reach_the_full_head(scored):
     clean, typed = scored("writers/clean.csv"), scored("writers/typed.csv")
     assert typed["pred_distress"].tolist() == clean["pred_distress"].tolist()
@@ -65,6 +78,7 @@ def test_writers_details_as_typed_reach_the_full_head(scored):
         ("formula.csv", [True] * 2),
         ("mask-literal.csv", [True]),
         ("not-english.csv", [False, True, False]),
+        ("non-answers.csv", [True, *[False] * 8, True, True]),
     ],
 )
 def test_tricky_files(scored, file, has_score):
@@ -125,7 +139,7 @@ def test_offsets_fit_each_cell_as_it_is_written(predict, out):
     pd.DataFrame({name: [" ".join(it)] for name, it in answers.items()}).to_csv("in.csv")
     columns = ["--text-column", "Q4", "--text-column", "Q7"]
     assert predict("in.csv", *columns, "--explain", "-o", out).status == 0
-    row = (read(out) if out == "out.csv" else pd.read_excel(out)).iloc[0]
+    row = (read(out) if out == "out.csv" else pd.read_excel(out, engine="calamine")).iloc[0]
     for name, sentences in answers.items():
         parts = [it for it in json.loads(row[f"{name}_pred_explanation"]) if "start" in it]
         assert [row[name][part["start"] : part["end"]] for part in parts] == sentences

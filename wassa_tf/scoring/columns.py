@@ -4,10 +4,9 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from wassa_tf.errors import InputError
 from wassa_tf.scoring.engine import Engine
-from wassa_tf.tables.cells import first_marked, quoted
-from wassa_tf.tables.columns import cells_of, find_text_column, is_text_name, prose_columns
+from wassa_tf.tables.cells import quoted
+from wassa_tf.tables.columns import find_text_column, is_text_name, prose_columns
 from wassa_tf.tasks import Score, Task, output_names
 
 NOTE, NOTE_CODES, EXPLANATION = "pred_note", "pred_note_codes", "pred_explanation"
@@ -23,24 +22,7 @@ def choose_text_columns(
         find_text_column(sample, None if name is None else str(name), source)
         for name in names or [None]
     )
-    columns = list(dict.fromkeys(found))
-    for column in columns:
-        require_text(cells_of(sample, column), source)
-    return columns
-
-
-def require_text(cells: pd.Series, source: str) -> None:
-    """Refuse a list or a record in place of an essay, whose brackets would be scored as prose."""
-    if cells.dtype == "str":
-        return
-    values = cells.tolist()
-    is_other = pd.Series([not pd.api.types.is_scalar(cell) for cell in values], dtype=bool)
-    if is_other.any():
-        kind = type(values[is_other.argmax()]).__name__
-        raise InputError(
-            f"{first_marked(cells, is_other, source)} is a {kind}, and not text. "
-            "Give one string for each essay."
-        )
+    return list(dict.fromkeys(found))
 
 
 def is_obvious(sample: pd.DataFrame, column: str) -> bool:

@@ -22,7 +22,8 @@ from wassa_tf.scoring.engine import Engine, check_details
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.scoring.summary import Summary, Tally
-from wassa_tf.tables.columns import essays_of
+from wassa_tf.tables.cells import text_of
+from wassa_tf.tables.columns import cells_of
 from wassa_tf.tables.reading import Table
 from wassa_tf.tables.writing import default_output, guards_formulas, needs_guard
 
@@ -117,7 +118,7 @@ def _with_offsets_as_written(chunk: pd.DataFrame, text_columns: Sequence[str]) -
     for column in text_columns:
         name = prefix_of(column, text_columns) + EXPLANATION
         chunk[name] = [
-            shifted(explanation, 1) if explanation and needs_guard(essay) else explanation
-            for essay, explanation in zip(essays_of(chunk, column), chunk[name], strict=True)
+            shifted(explanation, 1) if explanation and needs_guard(text_of(cell)) else explanation
+            for cell, explanation in zip(cells_of(chunk, column), chunk[name], strict=True)
         ]
     return chunk

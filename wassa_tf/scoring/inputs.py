@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.scoring.columns import require_text
+from wassa_tf.tables.cells import first_marked
 
 Essays = str | bytes | Iterable[str | bytes | None]
 
@@ -36,6 +36,20 @@ def as_frame(essays: Essays | pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
         raise InputError("The essays are a list of records. Give pandas.DataFrame(records).")
     require_text(pd.Series(cells, dtype=object, name=ESSAY), "The essays")
     return _frame({ESSAY: cells}, index)
+
+
+def require_text(cells: pd.Series, source: str) -> None:
+    """Refuse a list or a record in place of an essay: only its owner knows which part to score."""
+    if cells.dtype == "str":
+        return
+    values = cells.tolist()
+    is_other = pd.Series([not pd.api.types.is_scalar(cell) for cell in values], dtype=bool)
+    if is_other.any():
+        kind = type(values[is_other.argmax()]).__name__
+        raise InputError(
+            f"{first_marked(cells, is_other, source)} is a {kind}, and not text. "
+            "Give one string for each essay."
+        )
 
 
 def _decoded(cell: object, number: int) -> object:

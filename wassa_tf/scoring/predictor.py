@@ -16,10 +16,10 @@ from wassa_tf.progress import progress
 from wassa_tf.runtime import check_precision, choose_precision, collection_paused, start_tensorflow
 from wassa_tf.scoring.columns import choose_text_columns, is_obvious, with_scores
 from wassa_tf.scoring.engine import Outputs, all_of, batches, check_details
-from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table
+from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table, require_text
 from wassa_tf.scoring.rows import RowScorer, texts_to_read
 from wassa_tf.systems.spec import HeadSpec
-from wassa_tf.tables.columns import SAMPLE_ROWS, find_text_column
+from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of
 from wassa_tf.tasks import Score, Task
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Predictor:
         """
         frame, columns, name_column = as_frame(essays), [ESSAY], False
         if is_table(essays):
-            columns = choose_text_columns(frame, text_column, "the table")
+            columns = _text_columns(frame, text_column)
             sample = frame.iloc[:: max(1, len(frame) // SAMPLE_ROWS)]
             name_column = len(columns) == 1 and not is_obvious(sample, columns[0])
             check_details(frame, self)
@@ -96,7 +96,7 @@ class Predictor:
         """
         frame, column = as_frame(essays), ESSAY
         if is_table(essays):
-            column = find_text_column(frame, text_column, "the table")
+            (column,) = _text_columns(frame, [text_column] if text_column else None)
         features = []
         for step in _in_steps(frame, "Embedding"):
             texts = texts_to_read(step, column)
@@ -220,6 +220,13 @@ class Predictor:
 
     def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:
         return [(n, spec) for n, spec in enumerate(self.models[task].heads) if task in spec.tasks]
+
+
+def _text_columns(frame: pd.DataFrame, requested: str | Sequence[str] | None) -> list[str]:
+    columns = choose_text_columns(frame, requested, "the table")
+    for column in columns:
+        require_text(cells_of(frame, column), "The table")
+    return columns
 
 
 def _in_steps(frame: pd.DataFrame, description: str) -> Iterator[pd.DataFrame]:

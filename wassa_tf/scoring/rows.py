@@ -16,10 +16,9 @@ from wassa_tf.scoring.columns import (
     TEXT_COLUMN,
     outputs_of,
     prefix_of,
-    require_text,
 )
 from wassa_tf.scoring.engine import Engine, Outputs, all_of, run_in_batches
-from wassa_tf.tables.columns import cells_of, essays_of
+from wassa_tf.tables.columns import essays_of
 from wassa_tf.tables.writers import parse_details
 from wassa_tf.tasks import Score, Task
 
@@ -41,7 +40,6 @@ def prediction_frame(outputs: Outputs, tasks: Collection[Task] = ()) -> pd.DataF
 
 def texts_to_read(frame: pd.DataFrame, column: str) -> list[str]:
     """The essays in `column`, as the graph takes them."""
-    require_text(cells_of(frame, column), "The table")
     # One character past the limit is enough for the graph to refuse an essay.
     return [essay[: MAX_ESSAY_CHARACTERS + 1] for essay in essays_of(frame, column)]
 

@@ -1,13 +1,13 @@
 """Writing a table chunk by chunk, so that no reader ever sees half of one."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wassa_tf.errors import InputError
-from wassa_tf.files import atomic_file, check_writable
+from wassa_tf.files import atomic_file
 from wassa_tf.tables.reading import Table
 from wassa_tf.tables.writing import excel, parquet, statistics, text
 from wassa_tf.tables.writing.text import needs_guard
@@ -49,12 +49,6 @@ def guards_formulas(out: Path | str) -> bool:
     return is_standard_output(out) or _suffix(out) in (".csv", ".tsv")
 
 
-def check_output(out: Path | str, inputs: Sequence[Path | None], rows: int = 0) -> None:
-    """Refuse, before any slow work, an output that could not or must not be written."""
-    if not is_standard_output(out):
-        check_writable(Path(out), inputs, "-o", tuple(WRITERS))
-
-
 def check_fits(table: Table, out: Path | str) -> None:
     """Refuse early a table that the format of `out` could hold only by cutting it short."""
     if _suffix(out) == ".xlsx":
@@ -66,9 +60,6 @@ def check_fits(table: Table, out: Path | str) -> None:
     if _suffix(out) == ".sav":
         for chunk in table.chunks(_CHECKED_ROWS):
             statistics.check_spss_cells(chunk, table.name)
-
-
-check_cells_fit = check_fits
 
 
 def write_table(
