@@ -1,9 +1,7 @@
-// Loads an export as TF Serving does, and runs requests on it.
-//   loader EXPORT OUT RECORDS [OP_LIBRARY ...]
+// Loads an export as TF Serving does, and runs requests on it. It has TensorFlow's own ops only.
+//   loader EXPORT OUT RECORDS
 // RECORDS is a TFRecord file of PredictionLogs, as the warm-up file is. OUT gets a record for each
 // output of each request: a NamedTensorProto called <signature>/<output>.
-#include <dlfcn.h>
-
 #include <iostream>
 
 #include "google/protobuf/unknown_field_set.h"
@@ -61,10 +59,6 @@ void Run(const tf::SavedModelBundle& model, const std::string& log, tf::io::Reco
 }
 
 int main(int argc, char** argv) {
-  // A stock server has tensorflow-text's kernels linked in.
-  for (int i = 4; i < argc; ++i) {
-    if (!dlopen(argv[i], RTLD_LAZY | RTLD_GLOBAL)) Check(absl::NotFoundError(dlerror()));
-  }
   tf::SavedModelBundle model;
   Check(tf::LoadSavedModel({}, {}, argv[1], {"serve"}, &model));
 

@@ -6,7 +6,6 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-import tensorflow_text as tf_text
 import yaml
 from google.protobuf import (
     descriptor_pb2,
@@ -18,7 +17,7 @@ from google.protobuf import (
 from tensorflow_serving.apis import prediction_log_pb2
 from tensorflow_serving.config import model_server_config_pb2
 
-from tests.serving.ops import TEXT_OPS, lacking, ops_and_attributes
+from tests.serving.ops import lacking, ops_of
 from tests.serving.stand_in import MOST_ESSAYS
 from tests.toy import ROOT
 from wassa_tf import __version__
@@ -87,21 +86,38 @@ def test_a_detail_off_its_scale_is_never_fed_to_the_network(toy_saved):
 
 
 def test_a_stock_server_has_every_op_and_no_table_can_grow(toy_export):
-    ops, _ = ops_and_attributes(toy_export)
-    assert ops > TEXT_OPS
+    ops = ops_of(toy_export)
+    assert ops > {"StaticRegexReplace", "LookupTableFindV2"}
     assert lacking(toy_export) == set()
     assert not [op for op in ops if "Mutable" in op or "Insert" in op]
 
 
-def test_the_check_of_ops_catches_python_xla_and_unlinked_ops():
-    def bad(text):
-        length = tf.py_function(len, [text], tf.float32)
-        return tf.function(tf.sin, jit_compile=True)(length), tf_text.utf8_binarize(text)
-
+def lacking_in(function):
     module = tf.Module()
-    module.bad = tf.function(bad, [tf.TensorSpec([1], tf.string)], autograph=False)
-    tf.saved_model.save(module, "bad")
-    assert lacking(Path("bad")) == {"EagerPyFunc", "_XlaMustCompile", "TFText>Utf8Binarize"}
+    module.function = tf.function(function, [tf.TensorSpec([1], tf.string)], autograph=False)
+    tf.saved_model.save(module, "saved")
+    return lacking(Path("saved"))
+
+
+def test_the_check_of_ops_catches_python_xla_and_what_needs_icu():
+    def bad(text):
+        points = tf.strings.unicode_decode(text, "UTF-8")
+        return (
+            tf.function(tf.sin, jit_compile=True)(tf.py_function(len, [text], tf.float32)),
+            tf.strings.lower(text, "utf-8"),
+            tf.strings.upper(text),  # ASCII only, which is allowed
+            tf.strings.unicode_script(points.values),
+            tf.strings.unicode_encode(points, "UTF-16-BE"),
+            tf.strings.unicode_transcode(text, "UTF-8", "UTF-8"),
+        )
+
+    unicode_ops = {f"Unicode{verb}" for verb in ("Decode", "Script", "Encode", "Transcode")}
+    assert lacking_in(bad) == {"EagerPyFunc", "_XlaMustCompile", "StringLower", *unicode_ops}
+
+
+def test_the_check_of_ops_catches_tensorflow_texts():
+    tf_text = pytest.importorskip("tensorflow_text", reason="it has no Windows wheel")
+    assert lacking_in(lambda text: tf_text.case_fold_utf8(text)) == {"CaseFoldUTF8"}
 
 
 def test_an_export_that_differs_from_the_model_is_not_published(

@@ -1,5 +1,10 @@
-"""TF Serving's own loader, in a C++ program with no Python, on real exports."""
+"""TF Serving's own loader, in a C++ program with no Python, on real exports.
 
+It is built against this Python's TensorFlow, or that of the Python that LOADER_PYTHON names.
+`make old-runtime` names one with a TensorFlow older than the server's.
+"""
+
+import os
 import shutil
 import subprocess
 import sys
@@ -10,21 +15,23 @@ import numpy as np
 import pandas as pd
 import pytest
 import tensorflow as tf
-import tensorflow_text as tf_text
 from tensorflow.core.protobuf.named_tensor_pb2 import NamedTensorProto
 from tensorflow_serving.apis import prediction_log_pb2
 
-import wassa_tf
 from tests.conftest import CORPORA
+from tests.core_ops_only import run_module
 from tests.serving.ops import lacking
-from tests.toy import CASES, EXAMPLES, ROOT
+from tests.toy import CASES, EXAMPLES
 from wassa_tf.models.catalogue import shipped_folders
 from wassa_tf.scoring.rows import prediction_frame
-from wassa_tf.serving.export import export_model
 from wassa_tf.tables.corpus import load_training_data
 
 pytestmark = pytest.mark.slow
 
+FLAGS = """
+from tensorflow import sysconfig
+print(sysconfig.get_lib(), *sysconfig.get_compile_flags(), sep="\\n")
+"""
 ODD = [
     "",
     "...",
@@ -40,9 +47,11 @@ ODD = [
 def loader(tmp_path_factory):
     if shutil.which("g++") is None or sys.platform != "linux":
         pytest.skip("the native loader needs Linux and g++")
-    program, wheel = tmp_path_factory.mktemp("native") / "loader", tf.sysconfig.get_lib()
-    flags = ["-std=c++17", "-DNDEBUG", "-w", *tf.sysconfig.get_compile_flags()]
-    libraries = ["-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2", "-ldl"]
+    program = tmp_path_factory.mktemp("native") / "loader"
+    python = os.environ.get("LOADER_PYTHON", sys.executable)
+    wheel, *flags = subprocess.check_output([python, "-c", FLAGS], encoding="utf-8").splitlines()
+    flags += ["-std=c++17", "-DNDEBUG", "-w"]
+    libraries = ["-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2"]
     link = [f"-L{wheel}", "-Wl,--no-as-needed", *libraries, f"-Wl,-rpath,{wheel}"]
     source = Path(__file__).with_name("loader.cc")
     subprocess.run(["g++", *flags, source, *link, "-o", program], check=True)
@@ -50,9 +59,7 @@ def loader(tmp_path_factory):
 
 
 def run_natively(loader, export, records):
-    ops = Path(tf_text.__file__).parent / "python/ops"
-    libraries = [ops / "_regex_split_ops.so", ops / "_normalize_ops.so"]
-    subprocess.run([loader, export, "outputs", records, *libraries], check=True)
+    subprocess.run([loader, export, "outputs", records], check=True)
     outputs = defaultdict(lambda: defaultdict(list))
     for record in tf.data.TFRecordDataset("outputs"):
         named = NamedTensorProto.FromString(record.numpy())
@@ -70,18 +77,19 @@ def request(signature, inputs):
 
 
 @pytest.mark.parametrize("model", shipped_folders())
-def test_the_native_loader_gives_predict_pys_scores(loader, model, tmp_path):
+def test_the_native_loader_gives_predict_pys_scores(loader, model):
     real = pd.read_csv(EXAMPLES / "essays.csv")["essay"]
     if CORPORA is not None:
         real = load_training_data([CORPORA], ["empathy"]).dev["essay"]
     essays, writers = [*real[:6], *ODD], pd.read_csv(CASES / "writers/clean.csv")
     rows = pd.concat([pd.DataFrame({"essay": [*essays, "So \ufffd sad"]}), writers])
     rows.to_parquet("rows.parquet", index=False)
-    options = ["--model", model, "--precision", "float32", "-o", "scores.parquet"]
-    subprocess.run([sys.executable, ROOT / "predict.py", "rows.parquet", *options], check=True)
+    options = ["--model", model, "--precision", "float32"]
+    run_module("wassa_tf", "predict", "rows.parquet", *options, "-o", "scores.parquet")
     expected = pd.read_parquet("scores.parquet").filter(like="pred_")
 
-    export = export_model(wassa_tf.load(model, "float32"), tmp_path / "serving")
+    run_module("wassa_tf", "export", *options, "--out", "serving")
+    export = Path("serving/1")
     assert lacking(export) == set()
     details = {name: writers[name].to_numpy(np.float32) for name in writers.columns[1:]}
     with tf.io.TFRecordWriter("requests") as records:
