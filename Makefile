@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two workers with a thread each beat one worker with two: most of the time is Python's.
-PYTEST := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
+ONE_THREAD := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=1
+PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
+QUICK := --dist worksteal -m 'not slow'
 
-.PHONY: install demo test quick lint peers
+.PHONY: install demo test quick lint lowest old-runtime peers
 
 install: .venv/installed
 
@@ -26,7 +28,23 @@ test: lint
 	$(PYTEST) --dist loadfile
 
 quick: install
-	$(PYTEST) --dist worksteal -m 'not slow'
+	$(PYTEST) $(QUICK)
+
+# The quick tests, with each package that pyproject.toml names at its floor. PYTHON must be 3.11,
+# since the oldest versions have no wheels for a later one.
+lowest: install
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --compile-bytecode \
+		--resolution lowest-direct -e '.[all,dev]'
+	$(ONE_THREAD) .venv-lowest/bin/pytest -n 2 $(QUICK)
+
+# The shipped models' exports, run by a TensorFlow older than the server's. It needs Python 3.11
+# or 3.12, Linux and g++.
+old-runtime: install
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-old-runtime
+	$(BIN)/uv pip install --quiet --python .venv-old-runtime 'tensorflow==2.19.*'
+	LOADER_PYTHON='$(CURDIR)/.venv-old-runtime/bin/python' \
+		$(BIN)/pytest tests/serving/test_native_loader.py
 
 # What the benchmarks compare against, kept apart so that PyTorch is never a dependency.
 peers:
