@@ -18,6 +18,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf.named_tensor_pb2 import NamedTensorProto
 from tensorflow_serving.apis import prediction_log_pb2
 
+import wassa_tf
 from tests.conftest import CORPORA
 from tests.core_ops_only import run_module
 from tests.serving.ops import lacking
@@ -86,7 +87,7 @@ def test_the_native_loader_gives_predict_pys_scores(loader, model):
     rows.to_parquet("rows.parquet", index=False)
     options = ["--model", model, "--precision", "float32"]
     run_module("wassa_tf", "predict", "rows.parquet", *options, "-o", "scores.parquet")
-    expected = pd.read_parquet("scores.parquet").filter(like="pred_")
+    expected = pd.read_parquet("scores.parquet").filter(like="pred_").drop(columns="pred_model")
 
     run_module("wassa_tf", "export", *options, "--out", "serving")
     export = Path("serving/1")
@@ -100,8 +101,9 @@ def test_the_native_loader_gives_predict_pys_scores(loader, model):
 
     outputs = run_natively(loader, export, "requests")
     shutil.rmtree(export)
+    tasks = wassa_tf.load(model).tasks.values()
     plain, with_writer = (
-        prediction_frame(outputs[it]) for it in ("serving_default", "with_writer")
+        prediction_frame(outputs[it], tasks) for it in ("serving_default", "with_writer")
     )
     assert len(plain) - len(essays) - 1 == len(with_writer) - len(writers) == 5  # the warm-up
     found = pd.concat([plain[:-5], with_writer[:-5]], ignore_index=True)
