@@ -113,6 +113,12 @@ def test_stray_quotes_that_make_a_valid_csv_file(saved, separator, before):
     assert essays(saved(f"id{separator}essay\n" + "".join(lines))) == texts
 
 
+@pytest.mark.parametrize("between", [[], [SAD]])
+def test_stray_quotes_in_a_table_with_no_ids(saved, between):
+    texts = ['"It is over', *between, 'It stood at 14"']
+    assert essays(saved("text\tlabel\n" + "".join(f"{it}\tsad\n" for it in texts))) == texts
+
+
 def test_rows_inside_quotes_are_refused_where_other_cells_are_quoted_properly(saved):
     with pytest.raises(InputError, match=r"line 3 .* one answer or several"):
         grid(saved('id,essay\n1,"sad, so sad"\n2,"It is over\n3,ok\n4,at 14"\n'))

@@ -73,6 +73,12 @@ def test_tricky_cases():
         ("Study\nWave 1\nMay\n\nessay\na, b\n", [["essay"], ["a, b"]]),
         ("Made,today\n\npid,Q4,Q5\n1,a,b\n", [["pid", "Q4", "Q5"], ["1", "a", "b"]]),
         ("Q4\nSad, tired\nHappy, calm\n", [["Q4"], ["Sad, tired"], ["Happy, calm"]]),
+        ("Q4\nAge, I think\nSad, so sad\n", [["Q4"], ["Age, I think"], ["Sad, so sad"]]),
+        ("pid, How did you feel?\n1, ok\n", [["pid", "How did you feel?"], ["1", "ok"]]),
+        (
+            "Name,Town, How did you feel?\nAl,Ely,ok\n",
+            [["Name", "Town", " How did you feel?"], ["Al", "Ely", "ok"]],
+        ),
         ("Essays\nid,essay\n1,a\n", [["id", "essay"], ["1", "a"]]),
         ("Study 2\npid;Q4\n1;a, b\n", [["pid", "Q4"], ["1", "a, b"]]),
         (f",Q4\n0,{SAD}\n", [["Unnamed: 0", "Q4"], ["0", SAD]]),
@@ -102,7 +108,7 @@ def test_layouts(saved, text, expected):
 def test_plain_text_has_one_essay_to_a_line(saved):
     lines = ['"Sad," I said, twice.', "Fine, thanks, really"]
     assert essays(saved("\n\n".join(lines), "a.txt")) == lines
-    for lines in (["It cost 1,000 lives", "Awful"], [f"\t{SAD}", f"\t{SAD}!"]):
+    for lines in (["It cost 1,000 lives", "And 2,000 homes"], [f"\t{SAD}", f"\t{SAD}!"]):
         assert essays(saved("\n".join(lines), "a.txt")) == lines
     assert essays(saved("Sad, so sad\nGood, very good\n", "a.txt"))[0] == "Sad, so sad"
     assert essays(saved(f"pid\tQ4\n1\t{SAD}\n".encode("utf-16"), "a.txt")) == [SAD]
@@ -120,6 +126,8 @@ def test_an_accent_late_in_a_large_file(saved, encoding):
         ("a.csv", "", "is empty"),
         ("a.csv", "id,essay\n", "no rows"),
         ("a.csv", "id,essay\n1,ok\n2,sad, so sad\n", "line 3 has 3 cell"),
+        ("a.csv", "pid,Q4\n1,a\n2,b\n3,c,d,e,f,g\n4,h\n5,i\n", "line 4 has 6 cell"),
+        ("a.tsv", 'id\tQ4\tQ5\n1\t"Sad\tat 14"\n', "line 2 has 2 cell"),
         ("a.csv", "id,essay,age\n1,a,3\n2,sad, so sad,\n", "line 3 has 4 cell"),
         ("a.csv", "id,essay\n1,first line\nsecond line\n", "line 3 has 1 cell"),
         ("a.csv", "id,essay,age\n1,first\nsecond,34\n", "line 3 has 2 cell"),

@@ -27,7 +27,7 @@ def turns(records: Iterable[dict[str, Any]], source: str) -> Iterator[dict[str, 
     """Each message as a record of its own, with its conversation's other fields."""
     for number, record in enumerate(records, 1):
         key = _key_in(record, _LISTS)
-        messages = record.get(key) or []
+        messages = record.get(key) or [{}]  # with no messages, a record still keeps one row
         if not isinstance(messages, list) or not all(isinstance(it, dict) for it in messages):
             raise InputError(
                 f"{source}, record {number}: {key!r} is not a list of messages. Each must be an "
@@ -38,8 +38,7 @@ def turns(records: Iterable[dict[str, Any]], source: str) -> Iterator[dict[str, 
             for name, cell in record.items()
             if name != key
         }
-        # A conversation with no messages keeps one row, so that no record goes missing.
-        for turn, message in enumerate(messages or [{}], 1):
+        for turn, message in enumerate(messages, 1):
             role, content = _key_in(message, _ROLES), _key_in(message, _CONTENTS)
             cells = (number, turn, message.get(role), _text_in(message.get(content)))
             own = {f"message.{it}": message[it] for it in message if it not in (role, content)}

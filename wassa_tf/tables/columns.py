@@ -192,9 +192,10 @@ def _check_nested_answers(sample: pd.DataFrame, column: str, source: str) -> Non
     )
     several = [form for form in forms if form and sum(map(_is_prose, form)) > 1]
     if len(several) > plain:
+        answers = [it for it in several[0] if _is_prose(it)]
         raise InputError(
             f"{source}, column {quoted(column)} holds JSON with several answers to a cell, such "
-            f"as {listed(filter(_is_prose, several[0]), 2)}. Give each answer a column or a row "
+            f"as {listed(answers, 2)}. Give each answer a column or a row "
             "of its own."
         )
     if any(forms):

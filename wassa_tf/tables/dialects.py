@@ -63,15 +63,17 @@ def _splits_header(head: list[list[str]], may_be_plain: bool) -> bool:
     names = head[found.position]
     titles = [row for row in head[: found.position] if headers.filled(row)]
     data = [row for row in head[found.first_data :] if headers.filled(row)]
-    clauses = any(name.startswith(" ") for name in names[1:])
+    clauses = all(re.match(r" |\d{3} ", name) for name in names[1:])  # "sad, tired", "1,000 died"
     if len(names) < 2:
         return False
     if any(len(row) == 1 and is_text_name(row[0]) for row in titles):
         return any(map(is_text_name, names)) and not clauses
-    if any(map(is_known_name, names)):
+    if any(map(is_text_name if clauses else is_known_name, names)):
         return True
     if clauses:
-        return not may_be_plain and bool(data) and all(headers.is_code(row[0]) for row in data)
-    if titles or may_be_plain:
-        return headers.filled(names) > 1 and 2 * sum(len(row) > 1 for row in data) > len(data)
-    return True
+        terse = not titles and all(len(name.split()) <= 2 for name in names)
+        numbered = bool(data) and all(headers.is_code(row[0]) for row in data)
+        return (numbered or terse) and not may_be_plain
+    # Names above rows that do not fit are a damaged table, which must be refused as one.
+    fitting = sum(len(row) == len(names) if may_be_plain else len(row) > 1 for row in data)
+    return not (titles or may_be_plain) or (headers.filled(names) > 1 and fitting > len(data) / 2)

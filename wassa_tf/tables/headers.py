@@ -160,7 +160,7 @@ def accept_header(head: Sequence[Texts], header: Header, source: str) -> None:
         log.info("Skipping %d row(s) above the header of %s, from %s.", len(titles), source, first)
     if header.first_data > header.position + 1:
         second = next(filter(filled, head[header.position + 1 :]))
-        cells = listed(filter(str.strip, second), 3)
+        cells = listed([cell for cell in second if cell.strip()], 3)
         log.info("Skipping the further header row(s) of %s, from %s.", source, cells)
 
 

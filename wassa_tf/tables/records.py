@@ -91,20 +91,20 @@ def _needed_quotes(record: list[str], lines: list[str], separator: str) -> bool:
 
 
 def _are_rows(record: list[str], lines: list[str], separator: str) -> bool:
-    """Whether the lines of one record are really rows, joined by two stray quotes.
-
-    They are if all have the same number of cells, and some column holds the same sort of id on each.
-    """
+    """Whether the lines of one record are really rows, joined by two stray quotes."""
     # A quote in the text was escaped, so whatever wrote this record knew the rules.
     if len(record) == 1 or '""' in "".join(lines):
         return False
     rows = [_PUNCTUATION.sub("", it.rstrip("\r\n")).split(separator) for it in lines if it.strip()]
     if len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
         return False
+    signs = (separator == "\t", len(rows) > 2)  # that this is no answer with line breaks
+    if all(signs):
+        return True
+    # Else the lines may be as wide by chance, so a column must hold the same sort of id on each.
     for column in zip(*rows, strict=True):
         numbered = {bool(re.search(r"\d", cell)) for cell in column}
-        # Two words, such as "alice" and "sad" in "sad,really", are too little to go by.
-        alike = numbered == {True} or (numbered == {False} and (separator == "\t" or len(rows) > 2))
+        alike = numbered == {True} or (numbered == {False} and any(signs))
         if alike and all(map(_TOKEN.fullmatch, column)):
             return True
     return False
