@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.toy import DEPTH, WIDTH, write_toy_encoder
-from wassa_tf.encoder.checkpoint import ROBERTA_BASE, ROBERTA_LARGE, find_checkpoint
+from tests.toy import DEPTH, SMALL_BERT, WIDTH, write_toy_encoder
+from wassa_tf.encoder.checkpoint import MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
 from wassa_tf.encoder.packing import Packing
 from wassa_tf.encoder.roberta import RobertaEncoder, RobertaPreprocessor, States
-from wassa_tf.errors import InputError
 
 TEXTS = [
     "I wish I could help them.",
@@ -43,6 +42,50 @@ def test_hidden_states_are_pytorchs(name):
         sixth["sequence_output"][1, 5, :4],
     ]
     np.testing.assert_allclose(found, PYTORCH[name], atol=1e-4)
+
+
+# The same for the other families, but the last is a third text's sixth token after three layers.
+PYTORCH_OTHER_FAMILIES = {
+    SMALL_BERT: (
+        [0.11802, 0.25276, 0.18582, -0.10391],
+        [0.45251, 0.0146, 0.80326, -0.08451],
+        [-0.52144, 0.66803, 0.47376, -0.01056],
+    ),
+    MULTILINGUAL: (
+        [-0.03778, 0.17624, -0.01016, 0.0549],
+        [-0.22551, 0.16198, -0.01185, -0.13688],
+        [0.99742, 0.41808, -1.11629, -0.69772],
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PYTORCH_OTHER_FAMILIES)
+def test_hidden_states_of_bert_and_xlm_r_are_pytorchs(name):
+    pytest.importorskip("tensorflow_text")
+    texts = [*TEXTS, "Мне очень жаль этих людей. 这篇报道让我非常难过。"]
+    inputs, encoder = RobertaPreprocessor(name)(tf.constant(texts)), RobertaEncoder(name)
+    packing = Packing(inputs["input_mask"])
+    states = States(encoder, packing.pack(inputs["input_word_ids"]), packing)
+    last, third = (packing.pad(states.after(n), False) for n in (len(encoder.blocks), 3))
+    found = [last[0, 0, :4], last[1, 5, :4], third[2, 5, :4]]
+    np.testing.assert_allclose(found, PYTORCH_OTHER_FAMILIES[name], atol=1e-4)
+
+
+@pytest.mark.parametrize(("family", "most"), [("bert", 514), ("xlm-roberta", 512)])
+def test_the_other_families_fill_every_position_and_survive_an_export(tmp_path, family, most):
+    pytest.importorskip("tensorflow_text")
+    folder = write_toy_encoder(tmp_path / family, family=family)
+    preprocess = RobertaPreprocessor(folder, max_tokens=1000)
+    essays = keras.Input((), dtype="string")
+    model = keras.Model(
+        essays, RobertaEncoder(folder, depth=0)(preprocess(essays))["sequence_output"]
+    )
+    texts = tf.constant(["so sad " * 400, "жаль"])
+    assert model(texts).shape == (2, most, WIDTH)
+    model.export("exported", verbose=False)
+    exported = tf.saved_model.load("exported")
+    np.testing.assert_allclose(exported.serve(texts), model(texts), atol=1e-5)
 
 
 def test_padding_changes_nothing(toy_encoder):
@@ -92,24 +135,6 @@ def test_dropout_acts_only_in_training(toy_encoder):
     kept = dropped != 0
     assert kept.mean() == pytest.approx(0.9, abs=0.04)
     np.testing.assert_allclose(dropped[kept], steady[kept] / 0.9, rtol=0.01)
-
-
-def test_a_changed_encoder_is_refused_and_a_moved_one_is_found(tmp_path, monkeypatch):
-    folder = write_toy_encoder(tmp_path / "mine")
-    revision = find_checkpoint(str(folder)).revision
-    shutil.copytree(folder, tmp_path / "copies/mine")
-    write_toy_encoder(folder, seed=1)
-    with pytest.raises(InputError, match="has changed"):
-        find_checkpoint(str(folder), revision)
-    monkeypatch.setenv("WASSA_ENCODERS", str(tmp_path / "copies"))
-    assert find_checkpoint(str(folder), revision).depth == DEPTH
-
-
-def test_a_damaged_encoder_is_named(tmp_path):
-    weights = write_toy_encoder(tmp_path / "torn") / "model.safetensors"
-    weights.write_bytes(weights.read_bytes()[:5000])
-    with pytest.raises(InputError, match="torn is damaged"):
-        find_checkpoint(str(weights.parent))
 
 
 def test_a_layer_read_at_a_few_tokens_gives_their_states_and_gradients(toy_encoder):

@@ -92,3 +92,12 @@ def test_long_text_is_cut_or_spread_and_keeps_its_suffix(toy_encoder, long_text,
     assert rows == [[0, 7, 2], *([0, *ids, 99, 2] for ids in expected), [0, 2]]
     assert windows.owners.numpy().tolist() == [0, *[1] * len(expected), 2]
     assert windows.was_cut.numpy().tolist() == [False, len(expected) == 1, False]
+
+
+@pytest.mark.parametrize("add_prefix_space", [False, True])
+def test_tokenizer_json_alone_gives_the_same_ids(toy_encoder, tmp_path, add_prefix_space):
+    files = (str(toy_encoder / name) for name in ("vocab.json", "merges.txt"))
+    reference = ByteLevelBPETokenizer(*files, add_prefix_space=add_prefix_space)
+    reference.save(str(tmp_path / "tokenizer.json"))
+    texts = ["So sad,  isn't it?", " é 难过\n", "\nI wish", ""]
+    assert ours(tmp_path)(texts) == [reference.encode(text).ids for text in texts]

@@ -1,33 +1,31 @@
 """Finding an encoder's files: in a local folder, or on the hub at a recorded revision."""
 
-import contextlib
 import functools
 import hashlib
-import json
-import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import safetensors
 
+from wassa_tf.encoder import families
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
-
-logger = logging.getLogger(__name__)
 
 ROBERTA_BASE = "FacebookAI/roberta-base"
 ROBERTA_LARGE = "FacebookAI/roberta-large"
 DISTILROBERTA = "distilbert/distilroberta-base"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 REVISIONS = {
+    MULTILINGUAL: "4328cf26390c98c5e3c738b4460a05b95f4911f5",
     DISTILROBERTA: "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
     ROBERTA_BASE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     ROBERTA_LARGE: "722cf37b1afa9454edce342e7895e588b6ff1d59",
 }
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
-# The values of `hidden_act` that `layers.py` computes.
-ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu", "silu", "swish")
 _HASH_LENGTH = 64  # of a folder's SHA-256. A hub commit has 40 digits.
 
 
@@ -41,16 +39,16 @@ class Checkpoint:
 
     @functools.cached_property
     def config(self) -> dict[str, Any]:
-        return json.loads((self.folder / "config.json").read_bytes())
+        return families.read_config(self.folder)
 
-    @property
+    @functools.cached_property
     def files(self) -> tuple[str, ...]:
         """The names of the files in `folder` that a copy of it needs."""
-        return FILES
+        return _files_in(self.name, self.folder)
 
     @property
     def activation(self) -> str:
-        return self.config.get("hidden_act", "gelu")
+        return self.config["hidden_act"]
 
     @property
     def depth(self) -> int:
@@ -61,18 +59,52 @@ class Checkpoint:
         return self.config["hidden_size"]
 
     @property
+    def first_position(self) -> int:
+        """The first token's row in the table of positions. RoBERTa's follow the padding's id."""
+        return 0 if self.config["model_type"] == "bert" else self.config.get("pad_token_id", 1) + 1
+
+    @property
     def max_tokens(self) -> int:
-        return self.config["max_position_embeddings"] - self.config["pad_token_id"] - 1
+        return self.config["max_position_embeddings"] - self.first_position
 
     def layer(self, number: int) -> int:
         """The nearest layer that it has. 0 is the embeddings, and -1 the last layer."""
         return min(number, self.depth) if number >= 0 else max(self.depth + 1 + number, 0)
 
-    def tensor(self, name: str) -> Any:
+    def tensor(self, name: str, rows: slice = slice(None)) -> Any:
+        """A weight, or some rows of it, as a NumPy array. `name` is as in a bare `BertModel`."""
+        with self._opened(name) as stored:
+            return stored[rows]
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        with self._opened(name) as stored:
+            return tuple(stored.get_shape())
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[Any]:
+        import ml_dtypes  # noqa: F401 (it gives NumPy the bfloat16 that some files hold)
+
+        if name not in self._stored_as:
+            raise families.damaged(self.folder, f"it has no weight {name}")
+        file_name, stored_name = self._stored_as[name]
         # Opened each time, so that the pages already read do not stay mapped.
-        with safetensors.safe_open(self.folder / "model.safetensors", "numpy") as file:
-            prefixed = f"roberta.{name}"
-            return file.get_tensor(prefixed if prefixed in file.keys() else name)  # noqa: SIM118
+        with safetensors.safe_open(self.folder / file_name, "numpy") as file:
+            yield file.get_slice(stored_name)
+
+    @functools.cached_property
+    def _stored_as(self) -> dict[str, tuple[str, str]]:
+        """Each weight's file, and its name there."""
+        places = {}
+        for file_name in (name for name in self.files if name.endswith(".safetensors")):
+            with safetensors.safe_open(self.folder / file_name, "numpy") as file:
+                for stored in file.keys():  # noqa: SIM118 (it is no dict)
+                    # A model with a head has a prefix, and the first BERTs say gamma and beta.
+                    name = stored.removeprefix("roberta.").removeprefix("bert.")
+                    name = name.replace("Norm.gamma", "Norm.weight").replace(
+                        "Norm.beta", "Norm.bias"
+                    )
+                    places[name] = file_name, stored
+        return places
 
 
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
@@ -86,8 +118,7 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
     if is_local or len(revision or "") == _HASH_LENGTH:
         checkpoint = _local(name, revision)
     else:
-        revision = revision or REVISIONS.get(name)
-        checkpoint = _copy_from_hub(name, revision) or _from_hub(name, revision)
+        checkpoint = _published(name, revision or REVISIONS.get(name))
     _check(checkpoint)
     return checkpoint
 
@@ -97,74 +128,56 @@ def _copies(*names: str | None) -> list[Path]:
     return [Path(root, name) for name in names if root and name and Path(root, name).is_dir()]
 
 
-def _copy_from_hub(name: str, revision: str | None) -> Checkpoint | None:
-    """A commit's hash cannot be checked offline, so the copy's name must leave no doubt."""
+def _published(name: str, revision: str | None) -> Checkpoint:
+    """A hub's encoder. A commit cannot be checked offline, so a copy goes by its name alone."""
     # Anyone may publish a "roberta-base". The bare name is the one that our own models use.
-    bare = Path(name).name if name in REVISIONS and revision == REVISIONS[name] else None
-    for folder in _copies(revision, name, bare):
-        return Checkpoint(name, revision or _hash(folder), folder)
-    return None
+    is_ours = name in REVISIONS and revision == REVISIONS[name]
+    copy_name = Path(name).name if is_ours else name
+    if copies := _copies(revision, name, copy_name):
+        return Checkpoint(name, revision or _hash(copies[0]), copies[0])
+    from wassa_tf.encoder.hub import hub_folder  # slow to import
+
+    folder = hub_folder(name, revision, copy_name)
+    return Checkpoint(name, folder.name, folder)
 
 
 def _local(name: str, revision: str | None) -> Checkpoint:
     """A folder, or if it has moved or changed, a copy that has the recorded hash."""
     folder = Path(name).resolve()
     if revision is None:
+        if not folder.is_dir():
+            raise InputError(f"There is no such model as {name}: it is not a folder.")
         return Checkpoint(str(folder), _hash(folder), folder)
-    for candidate in (folder, *_copies(revision, name, folder.name)):
-        with contextlib.suppress(InputError):
+    refusal = None
+    for candidate in filter(Path.is_dir, (folder, *_copies(revision, name, folder.name))):
+        try:
             if _hash(candidate) == revision:
                 return Checkpoint(name, revision, candidate)
-    raise InputError(
+        except InputError as error:
+            refusal = error
+    raise refusal or InputError(
         f"The encoder in {name} has {'changed' if folder.is_dir() else 'gone'} since the model was "
         f"trained. Put its files as they were in DIR/{folder.name}/, and set WASSA_ENCODERS=DIR."
     )
 
 
+def _files_in(name: str, folder: Path) -> tuple[str, ...]:
+    return families.needed_files(name, folder, lambda file: (folder / file).is_file())
+
+
 def _hash(folder: Path) -> str:
-    if absent := [name for name in FILES if not (folder / name).is_file()]:
-        raise InputError(f"The encoder folder {folder} lacks {', '.join(absent)}.")
-    return _hash_of(folder, tuple((folder / name).stat().st_mtime_ns for name in FILES))
+    paths = tuple(folder / name for name in _files_in(str(folder), folder))
+    return _hash_of(paths, tuple(path.stat().st_mtime_ns for path in paths))
 
 
 @functools.cache
-def _hash_of(folder: Path, _modified: tuple[int, ...]) -> str:
-    return hashlib.sha256("".join(sha256_of(folder / name) for name in FILES).encode()).hexdigest()
-
-
-def _from_hub(name: str, revision: str | None) -> Checkpoint:
-    import huggingface_hub as hub
-
-    try:
-        paths = [hub.try_to_load_from_cache(name, file, revision=revision) for file in FILES]
-        if not all(isinstance(path, str) for path in paths):
-            logger.info("Downloading the encoder %s. This happens once.", name)
-            paths = [hub.hf_hub_download(name, file, revision=revision) for file in FILES]
-    except Exception as error:  # the hub's client raises its own, the network's and the disk's
-        raise InputError(
-            f"The encoder {name} is not on this machine, and could not be downloaded from the "
-            f"Hugging Face hub ({type(error).__name__}). Connect to the network once, or put its "
-            f"{', '.join(FILES)} in DIR/{Path(name).name if name in REVISIONS else name}/ and set "
-            "WASSA_ENCODERS=DIR."
-        ) from error
-    folder = Path(str(paths[0])).parent
-    return Checkpoint(name, folder.name, folder)
+def _hash_of(paths: tuple[Path, ...], _modified: tuple[int, ...]) -> str:
+    return hashlib.sha256("".join(map(sha256_of, paths)).encode()).hexdigest()
 
 
 def _check(checkpoint: Checkpoint) -> None:
+    checkpoint.files  # noqa: B018 (it refuses an encoder that we cannot run)
     try:
-        kind = checkpoint.config["model_type"]
-        checkpoint.tensor(f"encoder.layer.{checkpoint.depth - 1}.output.dense.bias")
-        for name in FILES:
-            (checkpoint.folder / name).stat()
-    except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
-        raise InputError(
-            f"The encoder in {checkpoint.folder} is damaged ({error}). Delete it and get it again."
-        ) from error
-    if kind != "roberta":
-        raise InputError(f"{checkpoint.name} is a {kind} model. The encoder must be a RoBERTa.")
-    if checkpoint.activation not in ACTIVATIONS:
-        raise InputError(
-            f"{checkpoint.name} has the activation {checkpoint.activation}, which is not "
-            f"supported. Choose an encoder whose hidden_act is one of {', '.join(ACTIVATIONS)}."
-        )
+        checkpoint.shape(f"encoder.layer.{checkpoint.depth - 1}.output.dense.bias")
+    except (OSError, KeyError, safetensors.SafetensorError) as error:
+        raise families.damaged(checkpoint.folder, error) from error

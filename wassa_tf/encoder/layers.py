@@ -1,4 +1,4 @@
-"""RoBERTa's embeddings and transformer block, on packed [tokens, width] states."""
+"""The embeddings and transformer block of BERT and its kin, on packed [tokens, width] states."""
 
 import functools
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from wassa_tf.encoder import training_ops
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import Packing
 
+_ROWS_AT_ONCE = 8192
 _ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
     "gelu": tf.nn.gelu,
     "gelu_new": functools.partial(tf.nn.gelu, approximate=True),
@@ -45,13 +46,26 @@ class Pretrained(keras.layers.Layer):
         rate = self.checkpoint.config[f"{kind}_dropout_prob"]
         return self.dropout(values, rate=rate) if training and rate else values
 
-    def load(self, *names: str, autocast: bool = True) -> keras.Variable:
+    def load(self, *names: str) -> keras.Variable:
         """One weight from the named tensors, joined along their output axis."""
         parts = [self.checkpoint.tensor(f"{self.prefix}.{name}") for name in names]
         # One pass in NumPy. TensorFlow would copy each tensor three times on the way.
         value = np.concatenate(parts, dtype=self.variable_dtype, casting="unsafe")
         name = names[0].replace(".", "_")
-        return self.add_weight(value.shape, lambda *_, **__: value, name=name, autocast=autocast)
+        return self.add_weight(value.shape, lambda *_, **__: value, name=name)
+
+    def load_table(self, name: str) -> keras.Variable:
+        """A table of embeddings, read in parts: copies of a multilingual one take gigabytes."""
+        stored = f"{self.prefix}.{name}"
+        shape = self.checkpoint.shape(stored)
+        # Mixed precision would otherwise cast a whole table to read a few rows of it.
+        table = self.add_weight(shape, "zeros", name=name.replace(".", "_"), autocast=False)
+        for start in range(0, shape[0], _ROWS_AT_ONCE):
+            rows = slice(start, min(start + _ROWS_AT_ONCE, shape[0]))
+            part = self.checkpoint.tensor(stored, rows).astype(self.variable_dtype, copy=False)
+            # In place. Assigning to a slice would first copy the whole table.
+            table.value.scatter_update(tf.IndexedSlices(part, tf.range(rows.start, rows.stop)))
+        return table
 
     def load_dense(self, *names: str) -> Dense:
         kinds = ("weight", "bias")
@@ -75,15 +89,14 @@ class Pretrained(keras.layers.Layer):
 class Embeddings(Pretrained):
     def __init__(self, checkpoint: Checkpoint, **kwargs: object) -> None:
         super().__init__(checkpoint, "embeddings", name="embeddings", **kwargs)
-        # Mixed precision would otherwise cast a whole table to read a few rows of it.
-        self.words = self.load("word_embeddings.weight", autocast=False)
-        self.positions = self.load("position_embeddings.weight", autocast=False)
+        self.words = self.load_table("word_embeddings.weight")
+        self.positions = self.load_table("position_embeddings.weight")
         self.token_type = self.load("token_type_embeddings.weight")
         self.norm = self.load_norm("LayerNorm")
         self.built = True
 
     def call(self, ids: tf.Tensor, *, packing: Packing, training: bool = False) -> tf.Tensor:
-        positions = packing.positions + self.checkpoint.config["pad_token_id"]
+        positions = packing.positions + (self.checkpoint.first_position - 1)
         states = self._look_up(self.words, ids) + self._look_up(self.positions, positions)
         return self.drop(self.norm(states + self.token_type[0]), training)
 

@@ -1,4 +1,7 @@
-"""RoBERTa as a TF-Hub-style pair of layers: strings to token ids, and those to states."""
+"""An encoder as a TF-Hub-style pair of layers: strings to token ids, and those to states.
+
+BERT and XLM-R have RoBERTa's layers, so the same two classes run all three families.
+"""
 
 import functools
 from pathlib import Path
@@ -9,13 +12,14 @@ import tensorflow as tf
 from wassa_tf.encoder.checkpoint import ROBERTA_BASE, find_checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.packing import Packing
-from wassa_tf.text.tokenizer import Tokenizer
+from wassa_tf.text.loading import load_tokenizer
+from wassa_tf.text.subwords import SubwordTokenizer
 from wassa_tf.text.windows import make_windows
 
 
 @functools.cache
-def shared_tokenizer(folder: Path, _revision: str) -> Tokenizer:
-    return Tokenizer(folder)
+def shared_tokenizer(folder: Path, _revision: str) -> SubwordTokenizer:
+    return load_tokenizer(folder)
 
 
 @keras.saving.register_keras_serializable("wassa_tf")

@@ -6,11 +6,19 @@ import tensorflow as tf
 
 # No valid UTF-8 holds this byte, so it can mark the places to split at.
 _CUT = b"\xff"
+SPACE = r"\t-\r\x{85}\p{Z}"  # for a character class: RE2's \s is ASCII only
 
 
-def split_around(texts: tf.Tensor, pattern: str) -> tuple[tf.Tensor, tf.Tensor]:
-    """Each match and each stretch between matches, and the index of the text that it came from."""
-    marked = tf.strings.regex_replace(texts, pattern, _CUT + rb"\0" + _CUT)
+def split_around(texts: tf.Tensor, keep: str = "", drop: str = "") -> tuple[tf.Tensor, tf.Tensor]:
+    """The texts' pieces, none of them empty, and the index of the text that each came from.
+
+    A match of the pattern `keep` is a piece of its own. A match of `drop` only parts two pieces.
+    """
+    marked = texts
+    if keep:
+        marked = tf.strings.regex_replace(marked, keep, _CUT + rb"\0" + _CUT)
+    if drop:
+        marked = tf.strings.regex_replace(marked, drop, _CUT)
     split = tf.raw_ops.StringSplit(input=marked, delimiter=_CUT, skip_empty=True)
     return split.values, tf.cast(split.indices[:, 0], tf.int32)
 

@@ -17,9 +17,12 @@ def package_file(package: str, name: str) -> Path:
 
 
 def lookup_table(
-    entries: Mapping[Any, Any], default: int | str, key_type: tf.DType = tf.string
+    entries: Mapping[Any, Any],
+    default: int | str,
+    key_type: tf.DType = tf.string,
+    value_type: tf.DType = tf.int32,
 ) -> tf.lookup.StaticHashTable:
-    value_type = tf.string if isinstance(default, str) else tf.int32
+    value_type = tf.string if isinstance(default, str) else value_type
     initializer = tf.lookup.KeyValueTensorInitializer(
         tf.constant(list(entries), key_type), tf.constant(list(entries.values()), value_type)
     )

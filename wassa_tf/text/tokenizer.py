@@ -1,18 +1,17 @@
 """RoBERTa's byte-level BPE, from TensorFlow's core ops alone."""
 
-import json
-from pathlib import Path
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-from wassa_tf.text.splitting import split_around
+from wassa_tf.text.splitting import SPACE, split_around
+from wassa_tf.text.subwords import SubwordTokenizer, row_splits
 from wassa_tf.text.tables import lookup_table
 
-_SPACE = r"\t-\r\x{85}\p{Z}"  # RE2's \s is ASCII only
 # RE2 has no look-ahead. Splitting first at each run's last blank does the reference's `\s+(?!\S)`.
-_CHUNK = rf"[{_SPACE}]?[^{_SPACE}]+"
-_WORD = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\pL+| ?\pN+| ?[^{_SPACE}\pL\pN]+|[{_SPACE}]+"
+_CHUNK = rf"[{SPACE}]?[^{SPACE}]+"
+_WORD = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\pL+| ?\pN+| ?[^{SPACE}\pL\pN]+|[{SPACE}]+"
 
 # Merging takes time quadratic in a word's length, so longer runs are merged piece by piece.
 LONGEST_WORD_BYTES = 512
@@ -26,11 +25,6 @@ def byte_symbols() -> list[str]:
     return [chr(byte if byte in printable else next(substitutes)) for byte in range(256)]
 
 
-def _split(texts: tf.Tensor, pattern: str) -> tuple[tf.Tensor, tf.Tensor]:
-    pieces, owners = split_around(texts, pattern)
-    return pieces, tf.searchsorted(owners, tf.range(tf.size(texts) + 1))
-
-
 def _row_of_each(splits: tf.Tensor) -> tf.Tensor:
     return tf.searchsorted(splits[1:], tf.range(splits[-1]), side="right")
 
@@ -40,42 +34,31 @@ def _splits(lengths: tf.Tensor) -> tf.Tensor:
 
 
 @keras.saving.register_keras_serializable("wassa_tf")
-class Tokenizer(keras.layers.Layer):
-    """Strings of shape [batch] to ragged token ids. A typed `<mask>` is ordinary text."""
+class Tokenizer(SubwordTokenizer):
+    """Byte-level BPE, from `vocab.json` and `merges.txt` or from `tokenizer.json`."""
 
-    def __init__(self, folder: str | Path, **kwargs: object) -> None:
-        super().__init__(**kwargs)
-        self.folder = Path(folder)
-        vocabulary = json.loads((self.folder / "vocab.json").read_bytes())
-        lines = (self.folder / "merges.txt").read_text("utf-8").split("\n")
-        merges = [line.split(" ") for line in lines if line and not line.startswith("#version")]
-        self.start_id, self.end_id, self.pad_id, self.mask_id = (
-            vocabulary[token] for token in ("<s>", "</s>", "<pad>", "<mask>")
-        )
+    required_steps = frozenset({"ByteLevel"})
+
+    def _load(self, model: dict[str, Any], steps: dict[str, dict[str, Any]]) -> dict[str, int]:
+        self.add_prefix_space = steps["ByteLevel"].get("add_prefix_space", False)
+        vocabulary = model["vocab"]
+        merges = [pair.split(" ") if isinstance(pair, str) else pair for pair in model["merges"]]
         self.size = size = max(vocabulary.values()) + 1
         pairs = (vocabulary[left] * size + vocabulary[right] for left, right in merges)
         self.ranks = lookup_table({p: rank for rank, p in enumerate(pairs)}, _NO_MERGE, tf.int64)
         self.merged_ids = tf.constant([vocabulary[left + right] for left, right in merges])
         self.byte_ids = tf.constant([vocabulary[symbol] for symbol in byte_symbols()])
-        # Traced once, for every graph and every eager call that uses it.
-        signature = [tf.TensorSpec([None], tf.string)]
-        self._traced = tf.function(self._tokenize, signature, autograph=False)
+        return vocabulary
 
-    def call(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        return self._traced(texts)
+    def _split(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        if self.add_prefix_space:
+            texts = tf.strings.regex_replace(texts, "^[^ ]", r" \0")
+        return split_around(texts, _CHUNK)
 
-    def _tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        chunks, chunk_splits = _split(texts, _CHUNK)
-        distinct, which = tf.unique(chunks)
-        words, word_splits = _split(distinct, _WORD)
-        ids, id_splits = self._encode_words(words)
-        id_splits = tf.gather(id_splits, word_splits)
-
-        starts, ends = tf.gather(id_splits, which), tf.gather(id_splits, which + 1)
-        places = tf.raw_ops.RaggedRange(starts=starts, limits=ends, deltas=1, Tsplits=tf.int32)
-        text_splits = tf.gather(places.rt_nested_splits, chunk_splits)
-        values = tf.gather(ids, places.rt_dense_values)
-        return tf.RaggedTensor.from_row_splits(values, text_splits, validate=False)
+    def _encode(self, chunks: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        words, owners = split_around(chunks, _WORD)
+        ids, word_splits = self._encode_words(words)
+        return ids, tf.gather(word_splits, row_splits(owners, tf.size(chunks)))
 
     def _encode_words(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         splits = _splits(tf.strings.length(words))
@@ -90,7 +73,7 @@ class Tokenizer(keras.layers.Layer):
             (tf.gather(self.byte_ids, raw), piece, word, tf.size(raw) > 0),
             shape_invariants=(*[tf.TensorShape([None])] * 3, tf.TensorShape([])),
         )
-        return ids, tf.searchsorted(word, tf.range(tf.size(words) + 1))
+        return ids, row_splits(word, tf.size(words))
 
     def _merge_once(
         self, ids: tf.Tensor, piece: tf.Tensor, word: tf.Tensor
@@ -109,9 +92,3 @@ class Tokenizer(keras.layers.Layer):
         ids = tf.where(merge, tf.gather(self.merged_ids, tf.where(merge, rank, 0)), ids)
         kept = tf.where(tf.concat([[True], ~merge[:-1]], 0))[:, 0]
         return *(tf.gather(column, kept) for column in (ids, piece, word)), tf.reduce_any(merge)
-
-    def compute_output_spec(self, texts: keras.KerasTensor) -> keras.KerasTensor:
-        return keras.KerasTensor((texts.shape[0], None), "int32", ragged=True)
-
-    def get_config(self) -> dict[str, object]:
-        return super().get_config() | {"folder": str(self.folder)}

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import unicodedata
+from collections.abc import Callable
 
 import keras
 import tensorflow as tf
@@ -38,13 +39,17 @@ def repair(texts: tf.Tensor) -> tf.Tensor:
     return tf.where(valid, texts, tf.strings.regex_replace(mended, f"{REPLACEMENT}$", ""))
 
 
-def changing_characters() -> list[str]:
-    """Every character past ASCII that a change of case or a normal form may alter."""
-    return list(map(chr, itertools.chain(*_CHANGING_BLOCKS)))
+def character_table(change: Callable[[str], str]) -> tf.lookup.StaticHashTable:
+    """What a change of case or of normal form does to each character past ASCII."""
+    characters = list(map(chr, itertools.chain(*_CHANGING_BLOCKS)))
+    changed = change("\n".join(characters)).split("\n")  # as one string, which is far quicker
+    pairs = zip(characters, changed, strict=True)
+    # A table cannot be empty, so it always holds one entry that changes nothing.
+    return lookup_table({"a": "a"} | {old: new for old, new in pairs if old != new}, "")
 
 
 def replace_characters(texts: tf.Tensor, table: tf.lookup.StaticHashTable) -> tf.Tensor:
-    """Replace each character past ASCII that `table` has. Its default must be ""."""
+    """Replace each character past ASCII as a `character_table` says."""
 
     def replace(pieces: tf.Tensor) -> tf.Tensor:
         found = table.lookup(pieces)
@@ -53,14 +58,15 @@ def replace_characters(texts: tf.Tensor, table: tf.lookup.StaticHashTable) -> tf
     return rewrite_pieces(texts, r"[^\x00-\x7f]", replace)
 
 
+def _fold(text: str) -> str:
+    for _ in range(2):  # a decomposition may hold capitals: "㎒" is "MHz"
+        text = unicodedata.normalize("NFKD", text.casefold())
+    return text.casefold()
+
+
 @functools.cache
 def _folding_table() -> tf.lookup.StaticHashTable:
-    characters = changing_characters()
-    folded = "\n".join(characters)  # as one string, which is far quicker
-    for _ in range(2):  # a decomposition may hold capitals: "㎒" is "MHz"
-        folded = unicodedata.normalize("NFKD", folded.casefold())
-    pairs = zip(characters, folded.casefold().split("\n"), strict=True)
-    return lookup_table({old: new for old, new in pairs if old != new}, "")
+    return character_table(_fold)
 
 
 class Fold(keras.layers.Layer):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from wassa_tf.text.tokenizer import Tokenizer
+from wassa_tf.text.subwords import SubwordTokenizer
 
 
 class Windows(NamedTuple):
@@ -15,7 +15,7 @@ class Windows(NamedTuple):
 
 
 def make_windows(
-    tokenizer: Tokenizer,
+    tokenizer: SubwordTokenizer,
     tokens: tf.RaggedTensor,
     max_tokens: int,
     long_text: str,

@@ -1,0 +1,36 @@
+"""Choosing the tokenizer that an encoder's files describe."""
+
+from pathlib import Path
+
+from wassa_tf.encoder.families import damaged, require_text_ops
+from wassa_tf.errors import InputError
+from wassa_tf.text.subwords import Description, SubwordTokenizer, read_description, unsupported
+from wassa_tf.text.tokenizer import Tokenizer
+
+
+def load_tokenizer(folder: Path) -> SubwordTokenizer:
+    """The files decide, not the family: some BERTs have XLM-R's tokenizer."""
+    try:
+        description = read_description(folder)
+        return _class_for(folder, description)(folder, description)
+    except InputError:
+        raise
+    except (KeyError, ValueError) as error:
+        raise damaged(folder, f"its tokenizer: {error!r}") from error
+
+
+def _class_for(folder: Path, description: Description) -> type[SubwordTokenizer]:
+    model = description["model"]
+    # The oldest files name no type.
+    untyped = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
+    kind = model.get("type", untyped)
+    if kind == "BPE":
+        return Tokenizer
+    if kind not in ("WordPiece", "Unigram"):
+        raise unsupported(folder, f"a {kind} model")
+    # Imported only now, so that English models run where tensorflow-text cannot be installed.
+    require_text_ops(str(folder))
+    from wassa_tf.text.sentencepiece import SentencePieceTokenizer
+    from wassa_tf.text.wordpiece import WordPieceTokenizer
+
+    return WordPieceTokenizer if kind == "WordPiece" else SentencePieceTokenizer
