@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import wassa_tf
-from wassa_tf.evaluation.leaks import overlap
+from wassa_tf.corpora.leaks import overlap
 from wassa_tf.evaluation.metrics import measure
 from wassa_tf.models.card import write_card
 from wassa_tf.models.folder import read_model

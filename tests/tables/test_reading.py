@@ -13,7 +13,7 @@ from tests.tables.helpers import CASES, ESSAYS, SAD, essays, grid
 from wassa_tf.errors import InputError
 from wassa_tf.tables.columns import essays_of, find_column, find_text_column
 from wassa_tf.tables.reading import open_table
-from wassa_tf.tables.writers import parse_details
+from wassa_tf.corpora.details import parse_details
 
 
 def assert_same_as_clean(path):

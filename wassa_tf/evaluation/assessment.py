@@ -7,7 +7,7 @@ import pandas as pd
 
 from wassa_tf.evaluation import bootstrap
 from wassa_tf.evaluation.audit import audit
-from wassa_tf.evaluation.leaks import writer_groups
+from wassa_tf.corpora.leaks import writer_groups
 from wassa_tf.evaluation.metrics import (
     EMOTION_METRICS,
     SCORE_METRICS,

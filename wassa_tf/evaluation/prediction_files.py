@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.leaks import essay_hashes
+from wassa_tf.corpora.leaks import essay_hashes
 from wassa_tf.evaluation.metrics import require_same_length
 from wassa_tf.evaluation.submission import read_submission
 from wassa_tf.schema import SCORE_TASKS, TASKS
 from wassa_tf.tables.cells import listed, quoted
 from wassa_tf.tables.columns import cells_of, essays_of, find_column, only_column
-from wassa_tf.tables.companions import ID_NAMES, Source, frame_of, name_of
+from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of
 from wassa_tf.tables.labels import emotion_labels, score_labels
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from wassa_tf.labelling.label_files import (
     require_unique_ids,
 )
 from wassa_tf.tables.columns import find_column
-from wassa_tf.tables.companions import ID_NAMES
+from wassa_tf.corpora.companions import ID_NAMES
 from wassa_tf.tables.corpus import read_corpus
 from wassa_tf.tables.reading import open_table
 

@@ -9,7 +9,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS
 from wassa_tf.tables.cells import first_marked, folded, parse_numbers
 from wassa_tf.tables.columns import TEXT_NAMES, essays_of, find_column
-from wassa_tf.tables.companions import ID_NAMES
+from wassa_tf.corpora.companions import ID_NAMES
 from wassa_tf.tables.reading import open_table
 
 LABEL_COLUMNS = {task: f"llm_{task}" for task in SCORE_TASKS}

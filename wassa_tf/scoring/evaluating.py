@@ -10,7 +10,7 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.assessment import assess, compare, headline_rows
-from wassa_tf.evaluation.leaks import overlap, unseen_by_model
+from wassa_tf.corpora.leaks import overlap, unseen_by_model
 from wassa_tf.evaluation.metrics import Figures, paired, values_of
 from wassa_tf.evaluation.prediction_files import (
     has_predictions,
@@ -21,7 +21,7 @@ from wassa_tf.files import check_writable
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, TASKS, WRITER_COLUMNS
 from wassa_tf.scoring.predictor import Predictor, load
 from wassa_tf.tables.columns import find_column, find_text_column
-from wassa_tf.tables.companions import Source, frame_of, name_of
+from wassa_tf.corpora.companions import Source, frame_of, name_of
 from wassa_tf.tables.corpus import read_corpus
 from wassa_tf.tables.labels import Scale
 

@@ -162,7 +162,7 @@ class Predictor:
 
     def trained_on(self, essays: Sequence[str]) -> np.ndarray:
         """Which of these essays were in the training data."""
-        from wassa_tf.evaluation.leaks import essay_hashes  # SciPy is slow to import
+        from wassa_tf.corpora.leaks import essay_hashes  # SciPy is slow to import
 
         hashes = essay_hashes(essays)
         if picked := np.isin(hashes, self._hashes("picked_epoch")).sum():
@@ -173,7 +173,7 @@ class Predictor:
 
     def knows_writers(self, corpus: pd.DataFrame) -> np.ndarray:
         """Which rows have the full profile of a writer in the training data."""
-        from wassa_tf.evaluation.leaks import profile_hashes
+        from wassa_tf.corpora.leaks import profile_hashes
 
         hashes = profile_hashes(corpus)
         return np.isin(hashes, self._hashes("profiles")) & (hashes != 0)

@@ -19,7 +19,7 @@ from wassa_tf.scoring.columns import (
 )
 from wassa_tf.scoring.engine import Engine, Outputs, all_of, run_in_batches
 from wassa_tf.tables.columns import essays_of
-from wassa_tf.tables.writers import parse_details
+from wassa_tf.corpora.details import parse_details
 from wassa_tf.tasks import Score, Task
 
 _ROWS_REMEMBERED = 50_000

@@ -33,6 +33,7 @@ def split_label(label: str) -> list[str]:
 class _Classes(Task):
     classes: tuple[str, ...] = ()
 
+    no_label: ClassVar[str] = ""
     metric_names: ClassVar[tuple[str, ...]] = (
         *("macro_f1", "accuracy", "macro_precision", "macro_recall"),
         *("micro_f1", "micro_precision", "micro_recall"),

@@ -42,6 +42,7 @@ class Score(Task):
     scale: Scale | None = None
 
     kind: ClassVar[str] = "score"
+    no_label: ClassVar[float] = math.nan
     metric_names: ClassVar[tuple[str, ...]] = ("pearson", "spearman", "ccc", "rmse")
 
     @property

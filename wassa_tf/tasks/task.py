@@ -30,12 +30,18 @@ class Task(ABC):
     column: str | None = field(default=None, kw_only=True)
 
     kind: ClassVar[str]  # as in `--task NAME:KIND`
+    no_label: ClassVar[float | str]  # what a corpus holds where there is none
     metric_names: ClassVar[tuple[str, ...]]  # the first is the headline
 
     @property
     def true(self) -> str:
         """The column of its labels in a corpus. The prefix lets a task be called "age" or "id"."""
         return f"true_{self.name}"
+
+    @property
+    def taught(self) -> str:
+        """The column of the labels to learn from, which may be an LLM's or a related study's."""
+        return f"taught_{self.name}"
 
     @property
     def predicted(self) -> str:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.encoder.cache import Batch, rows_of
 from wassa_tf.encoder.roberta import States
-from wassa_tf.evaluation.splits import Split
+from wassa_tf.corpora.splits import Split
 from wassa_tf.systems.attention import MEMBERS, Attention
 from wassa_tf.systems.cloze import ClozeHead
 from wassa_tf.systems.reader import reader_for

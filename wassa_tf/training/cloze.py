@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.encoder.cache import rows_of
-from wassa_tf.evaluation.leaks import writer_groups
-from wassa_tf.evaluation.splits import Split, writer_folds
+from wassa_tf.corpora.leaks import writer_groups
+from wassa_tf.corpora.splits import Split, writer_folds
 from wassa_tf.progress import progress
 from wassa_tf.schema import SCORE_TASKS
 from wassa_tf.systems.attention import MEMBERS

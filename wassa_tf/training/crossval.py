@@ -5,9 +5,9 @@ from typing import Any
 
 from wassa_tf.evaluation.assessment import assess, summarise_seeds
 from wassa_tf.evaluation.metrics import Figures, measure
-from wassa_tf.evaluation.splits import writer_folds
+from wassa_tf.corpora.splits import writer_folds
 from wassa_tf.runtime import start_tensorflow
-from wassa_tf.tables.companions import Source
+from wassa_tf.corpora.companions import Source
 from wassa_tf.training.options import Options
 from wassa_tf.training.preparing import make_plan
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.encoder.cache import CachedEncoders
-from wassa_tf.evaluation.leaks import overlap
-from wassa_tf.evaluation.splits import hold_out_writers, writer_folds
+from wassa_tf.corpora.leaks import overlap
+from wassa_tf.corpora.splits import hold_out_writers, writer_folds
 from wassa_tf.runtime import choose_precision
 from wassa_tf.schema import STATUS_NOTES
 from wassa_tf.scoring.rows import prediction_frame

@@ -12,7 +12,7 @@ import tensorflow as tf
 from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.encoder.pooling import FrozenPool
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.splits import hold_out_writers
+from wassa_tf.corpora.splits import hold_out_writers
 from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.reader import Read, reader_for

@@ -15,7 +15,7 @@ from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.schema import DEMOGRAPHICS, SCORE_SCALE, SCORE_TASKS, TRAITS
 from wassa_tf.systems.recipes import ClozeRecipe, PvgRecipe, Recipe
-from wassa_tf.tables.companions import Source
+from wassa_tf.corpora.companions import Source
 from wassa_tf.tables.corpus import TrainingData, load_training_data
 from wassa_tf.training.options import Options
 
@@ -58,7 +58,7 @@ class Plan:
             labelled = [t for t in counts if t in self.recipes and train[f"llm_{t}"].notna().any()]
             train, replaced = corrected, {task: counts[task] for task in labelled}
         if len(self.extra):
-            from wassa_tf.evaluation.leaks import overlap  # SciPy is slow to import
+            from wassa_tf.corpora.leaks import overlap  # SciPy is slow to import
 
             extra = self.extra[overlap(held_out, self.extra).unseen]
             if left_out := len(self.extra) - len(extra):

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
-from wassa_tf.evaluation.splits import Split
+from wassa_tf.corpora.splits import Split
 from wassa_tf.systems.recipes import ClozeRecipe
 
 _LOGIT_SCALE = 8.0  # brings a least-squares fit of one-hot labels near to a temperature of 1

@@ -10,7 +10,7 @@ from wassa_tf.files import draft_folder, publish_numbered, require_unused
 from wassa_tf.models.catalogue import TRAINED, choose_models
 from wassa_tf.runtime import start_tensorflow
 from wassa_tf.scoring.predictor import Predictor
-from wassa_tf.tables.companions import Source
+from wassa_tf.corpora.companions import Source
 from wassa_tf.training.options import Options
 from wassa_tf.training.preparing import make_plan
 

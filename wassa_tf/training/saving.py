@@ -12,9 +12,9 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.assessment import assess, compare
-from wassa_tf.evaluation.leaks import essay_hashes, overlap, profile_hashes, writer_groups
+from wassa_tf.corpora.leaks import essay_hashes, overlap, profile_hashes, writer_groups
 from wassa_tf.evaluation.metrics import Figures
-from wassa_tf.evaluation.splits import hold_out_writers
+from wassa_tf.corpora.splits import hold_out_writers
 from wassa_tf.files import shipped_file
 from wassa_tf.models.card import write_card
 from wassa_tf.models.folder import write_model

@@ -7,9 +7,9 @@ from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.leaks import essay_hashes, overlap, writer_groups
+from wassa_tf.corpora.leaks import essay_hashes, overlap, writer_groups
 from wassa_tf.evaluation.metrics import score_metrics
-from wassa_tf.evaluation.splits import hold_out_writers, writer_folds
+from wassa_tf.corpora.splits import hold_out_writers, writer_folds
 from wassa_tf.schema import TRAITS
 from wassa_tf.tables.corpus import read_corpus
 

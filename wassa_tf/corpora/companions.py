@@ -7,8 +7,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from wassa_tf.corpora.releases import GOLD_LAYOUTS, gold_task_of
 from wassa_tf.errors import InputError
-from wassa_tf.schema import EMOTIONS, TASKS, TRAITS, WRITER_COLUMNS
+from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, number_in, quoted
 from wassa_tf.tables.columns import cells_of, essays_of, find_column, matching_columns
 from wassa_tf.tables.reading import open_table
@@ -16,8 +17,6 @@ from wassa_tf.tables.reading import open_table
 Source: TypeAlias = str | Path | pd.DataFrame
 
 ID_NAMES = ("message_id", "essay_id", "id")
-# What the columns of a headerless gold file are, by their number.
-GOLD_LAYOUTS = {2: TASKS[:2], 3: TASKS, 12: (*TASKS, *TRAITS)}
 
 
 def name_of(source: Source) -> str:
@@ -27,7 +26,8 @@ def name_of(source: Source) -> str:
 def frame_of(source: Source) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source.reset_index(drop=True).rename(columns=str)
-    return open_table(source).frame()
+    with open_table(source) as table:
+        return table.frame()
 
 
 def with_gold(frame: pd.DataFrame, source: str, gold: Source, label: str | None) -> pd.DataFrame:
@@ -48,14 +48,17 @@ def _read_gold(gold: Source, label: str | None) -> pd.DataFrame:
         return frame_of(gold)
     rows = open_table(gold, header=False).frame()
     first = [folded(cell) for cell in rows.iloc[0]]
-    if first[0] not in EMOTIONS and all(math.isnan(number_in(cell)) for cell in first):
+    task = gold_task_of(first[0])
+    # A name does not come again below itself, as a class does.
+    recurs = len(first) == 1 and first[0] in map(folded, rows.iloc[1:, 0])
+    if not task and not recurs and all(math.isnan(number_in(cell)) for cell in first):
         return frame_of(gold)
-    lone = label or ("emotion" if first[0] in EMOTIONS else None)
+    lone = label or task
     names = (lone,) if len(first) == 1 and lone else GOLD_LAYOUTS.get(len(first))
     if names is None:
         raise InputError(
             f"{name_of(gold)} has no header, and its {len(first)} column(s) are not the official "
-            "layout (empathy, distress, emotion, nine traits). Add a first row that names them."
+            f"layout ({', '.join(GOLD_LAYOUTS[3])}, nine traits). Add a first row that names them."
         )
     return rows.set_axis(list(names), axis=1)
 

@@ -4,10 +4,17 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from wassa_tf.corpora import download
 from wassa_tf.errors import InputError
+from wassa_tf.files import sha256_of
+from wassa_tf.schema import TRAITS
+from wassa_tf.tasks.shipped import EMOTION, SHIPPED
 
 RESEARCH_TERMS = "research use only, from the organisers of the WASSA shared tasks"
 OPEN_TERMS = "CC BY 4.0; Buechel, Buffone, Slaff, Ungar and Sedoc, EMNLP 2018"
+
+# What the columns of the shared task's headerless gold files are, by their number.
+GOLD_LAYOUTS = {2: tuple(SHIPPED)[:2], 3: tuple(SHIPPED), 12: (*SHIPPED, *TRAITS)}
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,26 @@ RELEASES = (
 def release_of(path: Path) -> Release | None:
     name = path.name.lower()
     return next((it for it in RELEASES if fnmatch(name, it.train) or fnmatch(name, it.dev)), None)
+
+
+def terms_of(path: Path | None) -> str:
+    """The terms of the published corpus in the file `path`, or "" if it is the user's own."""
+    if path is None:
+        return ""
+    release = release_of(path)
+    if release is not None and release.terms:
+        return release.terms
+    return OPEN_TERMS if path.is_file() and sha256_of(path) == download.SHA256 else ""
+
+
+def renumbers_writers(path: Path) -> bool:
+    """Whether an id in the file `path` is someone else's in the release's other files."""
+    return path.name.lower().startswith("wassa23")
+
+
+def gold_task_of(first_cell: str) -> str | None:
+    """The task of a headerless gold file that starts with a word, if that word is a label."""
+    return EMOTION.name if set(first_cell.split("/")) & set(EMOTION.classes) else None
 
 
 def files_named(folder: Path, pattern: str) -> list[Path]:

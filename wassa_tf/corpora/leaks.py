@@ -3,13 +3,11 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from wassa_tf.schema import DEMOGRAPHICS, TRAITS
 
@@ -63,6 +61,8 @@ def _identities(corpus: pd.DataFrame) -> pd.DataFrame:
 
 def _join(identities: pd.DataFrame) -> np.ndarray:
     """Number the sets of rows that any column connects."""
+    from scipy.sparse import coo_array, csgraph  # which is slow to import
+
     count = len(identities)
     rows = pd.Series(np.arange(count))
     edges = pd.concat(
@@ -70,7 +70,7 @@ def _join(identities: pd.DataFrame) -> np.ndarray:
         for kind in identities
     )
     graph = coo_array((np.ones(len(edges)), (edges.index, edges)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+    return csgraph.connected_components(graph, directed=False)[1]
 
 
 def writer_groups(corpus: pd.DataFrame) -> np.ndarray:
@@ -83,6 +83,18 @@ def writer_groups(corpus: pd.DataFrame) -> np.ndarray:
     groups = _join(identities)
     in_id_order = groups[identities["id"].sort_values(kind="stable").index]
     return pd.Index(pd.unique(in_id_order)).get_indexer(groups)
+
+
+def people(corpus: pd.DataFrame) -> np.ndarray:
+    """`writer_groups`, but two studies' ids never join. For weights and counts, not for splits."""
+    known = corpus["writer"] != ""
+    ids = corpus["writer"].mask(known, corpus["study"] + ":" + corpus["writer"])
+    return writer_groups(corpus.assign(writer=ids))
+
+
+def knows_writers(corpus: pd.DataFrame) -> bool:
+    """Whether ids or profiles tell who wrote what. If not, no split can be called "by writer"."""
+    return bool((corpus["writer"] != "").any() or profile_hashes(corpus).any())
 
 
 @dataclass(frozen=True)
@@ -131,6 +143,25 @@ def _reused_ids(known: pd.DataFrame, new: pd.DataFrame) -> list[str]:
 
     before = profile_by_id(known)
     return [name for name, now in profile_by_id(new).items() if before.get(name, now) != now]
+
+
+def seen_hashes(train: pd.DataFrame, picked_epoch: pd.DataFrame) -> dict[str, np.ndarray]:
+    """What a model folder keeps of the essays in `train`, and of those that `picked_epoch`."""
+    return {
+        "trained_on": np.unique(essay_hashes(train["essay"])),
+        "picked_epoch": np.unique(essay_hashes(picked_epoch["essay"])),
+        "profiles": np.unique(profile_hashes(train)),
+    }
+
+
+def seen_rows(corpus: pd.DataFrame, hashes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """For each kind in a model's `seen_hashes`, which rows of `corpus` it holds."""
+    essays, profiles = essay_hashes(corpus["essay"]), profile_hashes(corpus)
+    return {
+        "trained_on": np.isin(essays, hashes["trained_on"]),
+        "picked_epoch": np.isin(essays, hashes["picked_epoch"]),
+        "profiles": np.isin(profiles, hashes["profiles"]) & (profiles != 0),
+    }
 
 
 def unseen_by_model(

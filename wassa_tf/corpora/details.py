@@ -7,10 +7,10 @@ from functools import partial
 
 import pandas as pd
 
+from wassa_tf.corpora.codings import CODES, MISSING_DETAIL, SCALES, coding_of, detail_in
 from wassa_tf.errors import InputError
 from wassa_tf.schema import IRI, PERSONALITY
 from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
-from wassa_tf.tables.codings import CODES, MISSING_DETAIL, SCALES, coding_of, detail_in
 from wassa_tf.tables.columns import cells_of, find_column, only_column
 from wassa_tf.tables.reading import Table
 

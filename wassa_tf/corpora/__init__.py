@@ -1,0 +1,1 @@
+"""Labelled studies: their columns, their writers, leaks between them, and every split."""

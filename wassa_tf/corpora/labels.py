@@ -1,0 +1,127 @@
+"""From the tasks that a user names, and several studies' cells, to tasks and their labels."""
+
+import logging
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from wassa_tf.errors import InputError
+from wassa_tf.tables.cells import quoted
+from wassa_tf.tasks import KINDS, SHIPPED, OneOf, Scale, Score, SeveralOf, Task, kind_of_labels
+
+log = logging.getLogger(__name__)
+
+# A study with fewer labels than this shows too little of its scale to tell it from another.
+_LABELS_THAT_SHOW_A_SCALE = 30
+_SHARE_OFF_THE_SCALE = 0.1  # with less, they are slips, and refused
+_SHARE_OF_THE_SCALE_USED = 0.8  # 2 to 7 passes for 1 to 7, and 1 to 5 does not
+
+
+def requested_kinds(requests: Sequence[str]) -> dict[str, type[Task] | None]:
+    """For each `NAME` or `NAME:KIND` in `requests`, the task's name and any kind."""
+    kinds: dict[str, type[Task] | None] = {}
+    for request in requests:
+        if request == "all":
+            kinds = dict.fromkeys(SHIPPED) | kinds
+            continue
+        column, colon, kind = request.rpartition(":")
+        if not colon or not kind.isalpha():  # a question's wording can hold a colon too
+            column, kind = request, ""
+        name = re.sub(r"\W+", "_", column).strip("_")
+        if not name or (kind and kind not in KINDS):
+            raise InputError(
+                f"--task is {quoted(request)}. Give a column's name, and after it, if you like, "
+                f"one of :{', :'.join(KINDS)}."
+            )
+        kinds[name.lower() if name.lower() in SHIPPED else name] = KINDS.get(kind)
+    if not kinds:
+        raise InputError("Name at least one task.")
+    return kinds
+
+
+def draft_task(
+    name: str,
+    kind: type[Task] | None,
+    cells: pd.Series,
+    column: str | None,
+    scale: Scale | None,
+    known: Task | None,
+) -> Task:
+    """A task that can parse labels, before they have settled its scale or its classes.
+
+    Args:
+        name: The task's name.
+        kind: Its kind, if the user gave one.
+        cells: All its training labels, as typed.
+        column: The column that the user named for them, if any.
+        scale: The scale that the user gave, if any.
+        known: A task of this name that is shipped, or is in the model being adapted.
+    """
+    if scale is not None and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise InputError(f"--scale {scale[0]:g} {scale[1]:g} is no range. Give LOW, then HIGH.")
+    if kind is None:
+        kind = kind_of_labels(cells)
+        if isinstance(known, Score) or (known is None and scale and cells.nunique() == 2):
+            kind = Score
+        elif known is not None and kind is not SeveralOf:
+            kind = type(known)
+    if column is not None:  # the user's own labels, which only borrow the name
+        known = None
+    if kind is Score:
+        usual = known.scale if isinstance(known, Score) else None
+        return Score(name, scale or usual, column=column)
+    assert issubclass(kind, OneOf | SeveralOf)
+    return kind(name, known.classes if isinstance(known, OneOf | SeveralOf) else (), column=column)
+
+
+def on_one_scale(
+    task: Score, cells: Mapping[str, pd.Series], related: Sequence[str], scale_given: bool
+) -> tuple[dict[str, pd.Series], list[str]]:
+    """Each study's scores in the unit of the first, and the studies that had another scale.
+
+    Args:
+        task: The draft task.
+        cells: For each study, its labels as typed.
+        related: The studies that the user says are on scales of their own.
+        scale_given: The user says that all the others are on `task.scale`.
+    """
+    scores: dict[str, pd.Series] = {}
+    others: dict[str, pd.Series] = {}
+    unit = None
+    for study in sorted(cells, key=lambda study: study in related):
+        if study in related or (unit and not scale_given):
+            own = replace(task, scale=None).parse(cells[study], study)
+            if own.count() and (study in related or _has_another_scale(own, unit)):
+                others[study] = own
+                continue
+        scores[study] = task.parse(cells[study], study)
+        if unit is None and scores[study].count():
+            unit = Score(task.name, task.scale or _whole_range(scores[study]))
+    if unit is None:
+        return scores, []
+
+    pooled = pd.concat(scores.values())
+    for study, own in others.items():
+        log.info(
+            "%s rates %s on a scale of its own (%g to %g). It is set to the others' mean and "
+            "spread for training, and no figure is measured on it.",
+            *(study, task.name, own.min(), own.max()),
+        )
+        scores[study] = pooled.mean() + (own - own.mean()) * pooled.std() / own.std()
+    return scores, list(others)
+
+
+def _whole_range(scores: pd.Series) -> Scale:
+    return math.floor(scores.min()), math.ceil(scores.max())
+
+
+def _has_another_scale(scores: pd.Series, unit: Score | None) -> bool:
+    assert unit is not None
+    if unit.is_off_scale(scores).sum() > _SHARE_OFF_THE_SCALE * scores.count():
+        return True
+    (low, high), (bottom, top) = _whole_range(scores), unit.ends
+    narrow = high - low < _SHARE_OF_THE_SCALE_USED * (top - bottom)
+    return narrow and scores.count() >= _LABELS_THAT_SHOW_A_SCALE

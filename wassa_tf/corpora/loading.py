@@ -1,0 +1,209 @@
+"""Several studies and a development set, as the tasks and the two frames that training needs."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from wassa_tf.corpora import releases
+from wassa_tf.corpora.companions import frame_of, name_of
+from wassa_tf.corpora.details import log_coding
+from wassa_tf.corpora.labels import draft_task, on_one_scale
+from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
+from wassa_tf.errors import InputError
+from wassa_tf.tables.cells import listed
+from wassa_tf.tables.columns import find_column, requested_column
+from wassa_tf.tasks import SHIPPED, Scale, Score, Task, check_names
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Frames as `read_corpus` gives them, with two more kinds of column in `train`.
+
+    `weight` is the study's. `Task.taught` holds the labels to learn from, which may be an LLM's or
+    another scale's. `Task.true` holds only those that can measure and calibrate a model.
+    """
+
+    tasks: dict[str, Task]
+    train: pd.DataFrame
+    dev: pd.DataFrame | None
+    sources: list[str]
+    terms: str
+    published: bool  # all the labels are a published corpus's own
+
+
+def load_training_data(
+    studies: Sequence[Corpus],
+    kinds: Mapping[str, type[Task] | None],
+    dev: Corpus | None = None,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    writer_column: str | None = None,
+    scale: Scale | None = None,
+    details: Sequence[str] = (),
+    known: Mapping[str, Task] = SHIPPED,
+    also: Sequence[Task] = (),
+) -> TrainingData:
+    """Read and check the essays and their labels.
+
+    Args:
+        studies: The training corpora, with distinct titles. The first sets each score's unit.
+        kinds: The tasks' names, each with its kind, or None to read that from the labels.
+        dev: The development set, if any.
+        text_column: The column of essays, in whichever files have it.
+        label_column: The column of the only task's labels, likewise.
+        writer_column: The column of writers' ids, likewise.
+        scale: The range of every score's labels.
+        details: The writers' details that the system reads.
+        known: Tasks whose scale or classes hold unless the user or the labels say otherwise.
+        also: Further tasks whose labels the system can use, if they are there.
+    """
+    if label_column is not None and len(kinds) > 1:
+        raise InputError("--label-column holds the labels of one task. Name it with --task.")
+    corpora = [*studies, *filter(None, [dev])]
+    tables = [frame_of(it.source) for it in corpora]
+    corpora = _with_column(corpora, tables, "text_column", text_column)
+    corpora = _with_column(corpora, tables, "writer_column", writer_column)
+    unparsed = [Score(name, column=label_column) for name in kinds]  # only to find their cells
+    read = [read_essays(*it, unparsed, details) for it in zip(corpora, tables, strict=True)]
+    if label_column is not None:
+        _require_column([table for _, table in read], corpora, label_column, "--label-column")
+    frames = {it.title: essays for it, (essays, _) in zip(corpora, read, strict=True)}
+
+    def cells_for(task: Task) -> dict[str, pd.Series]:
+        pairs = zip(corpora, read, strict=True)
+        return {it.title: label_cells(it, table, task) for it, (_, table) in pairs}
+
+    tasks = {}
+    for wanted in unparsed:
+        name, cells = wanted.name, cells_for(wanted)
+        typed = pd.concat(cells[it.title] for it in studies)
+        task = draft_task(name, kinds[name], typed, label_column, scale, known.get(name))
+        tasks[name] = _add_labels(task, cells, frames, studies, scale is not None)
+        _require_labels(tasks[name], frames, studies, dev, read[0][1].columns)
+    for task in (it for it in also if it.name not in tasks):
+        for title, cells_there in cells_for(task).items():
+            labels = task.parse(cells_there, title)
+            frames[title] = frames[title].assign(**{task.true: labels, task.taught: labels})
+    check_names(tasks.values())
+
+    train = pd.concat(
+        [frames[it.title].assign(weight=it.weight) for it in studies], ignore_index=True
+    )
+    _describe_writers(train, details)
+    terms = [it.terms or releases.terms_of(it.path) for it in corpora]
+    own_labels = label_column is None and scale is None
+    return TrainingData(
+        tasks=tasks,
+        train=train,
+        dev=None if dev is None else frames[dev.title],
+        sources=[it.title for it in corpora] + ([] if dev is None else _gold_names(dev)),
+        terms=". ".join(dict.fromkeys(filter(None, terms))),
+        published=own_labels
+        and all(releases.terms_of(it.path) and not it.label_columns for it in studies),
+    )
+
+
+def _with_column(
+    corpora: Sequence[Corpus], tables: Sequence[pd.DataFrame], setting: str, name: str | None
+) -> list[Corpus]:
+    """Studies name their columns differently, so a file that lacks this one finds its own."""
+    if name is not None:
+        _require_column(tables, corpora, name, "--" + setting.replace("_", "-"))
+    return [
+        replace(corpus, **{setting: name})  # type: ignore[arg-type]
+        if name and not getattr(corpus, setting) and find_column(table.columns, name)
+        else corpus
+        for corpus, table in zip(corpora, tables, strict=True)
+    ]
+
+
+def _require_column(
+    tables: Sequence[pd.DataFrame], corpora: Sequence[Corpus], name: str, option: str
+) -> None:
+    if not any(find_column(table.columns, name) for table in tables):
+        requested_column(tables[0].columns, name, option, corpora[0].title)
+
+
+def _add_labels(
+    task: Task,
+    cells: Mapping[str, pd.Series],
+    frames: dict[str, pd.DataFrame],
+    studies: Sequence[Corpus],
+    scale_given: bool,
+) -> Task:
+    """Put the task's labels in each of `frames`, and return it with its scale or classes."""
+    related = [it.title for it in studies if it.related]
+    labels: dict[str, pd.Series] = {}
+    if isinstance(task, Score):
+        training = {it.title: cells[it.title] for it in studies}
+        labels, related = on_one_scale(task, training, related, scale_given)
+    labels |= {title: task.parse(it, title) for title, it in cells.items() if title not in labels}
+    for title, found in labels.items():
+        frames[title][task.taught] = found
+        frames[title][task.true] = task.no_label if title in related else found
+
+    # A score's scale must hold the development set too. A class must have something to learn from.
+    titles = frames if isinstance(task, Score) else [it.title for it in studies]
+    true = pd.concat(
+        frames[title][task.true].rename(lambda row, title=title: f"row {row + 1} of {title}")
+        for title in titles
+    )
+    return task.fitted_to(true) if (true.notna() & (true != "")).any() else task
+
+
+def _require_labels(
+    task: Task,
+    frames: Mapping[str, pd.DataFrame],
+    studies: Sequence[Corpus],
+    dev: Corpus | None,
+    columns: Sequence[str],
+) -> None:
+    names = ", ".join(it.title for it in studies)
+    labels, labelled = task.values(pd.concat(frames[it.title] for it in studies), task.true)
+    if not labelled.any():
+        advice = (
+            f"The columns of {studies[0].title} are {listed(columns)}: give --task one of them."
+        )
+        if task.name in SHIPPED:
+            advice = (
+                "Name your own column with --task, or ask the organisers of the WASSA 2022 shared "
+                "task for their corpus (messages_train_ready_for_WS.tsv) and give it to --data."
+            )
+        raise InputError(f"There are no {task.name} labels in {names}. {advice}")
+    if len(set(labels[labelled])) == 1:
+        raise InputError(
+            f"Every {task.name} label in {names} is the same. Training needs them to vary."
+        )
+    if dev is not None and not task.values(frames[dev.title], task.true)[1].any():
+        raise InputError(
+            f"There are no {task.name} labels in the development set. Give its labels with --gold."
+        )
+
+
+def _describe_writers(train: pd.DataFrame, details: Sequence[str]) -> None:
+    if used := [name for name in details if train[name].notna().any()]:
+        log_coding(used)
+    for study, known in (train["writer"] != "").groupby(train["study"], sort=False):
+        if not known.any():
+            log.info(
+                "%s has no column of writers' ids. If anyone wrote more than one essay, name it "
+                "with --writer-column, or the figures will be too high.",
+                study,
+            )
+    studies_of = train[train["writer"] != ""].groupby("writer")["study"].nunique()
+    if shared := int((studies_of > 1).sum()):
+        log.info(
+            "%d writers' ids are in more than one training file. In case they are the same people, "
+            "every split keeps each id on one side. They count as different writers otherwise.",
+            shared,
+        )
+
+
+def _gold_names(dev: Corpus) -> list[str]:
+    gold = releases.gold_beside(dev.path) if dev.gold is None and dev.path else dev.gold
+    return [] if gold is None else [name_of(gold)]

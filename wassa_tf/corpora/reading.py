@@ -1,0 +1,129 @@
+"""One study's file, as a frame with the same columns whatever its layout."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from wassa_tf.corpora import releases
+from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of, with_gold, with_writers
+from wassa_tf.corpora.details import check_coding, has_columns, parse_details
+from wassa_tf.corpora.writers import find_writer_column, writer_ids
+from wassa_tf.schema import DEMOGRAPHICS, TRAITS, WRITER_COLUMNS
+from wassa_tf.tables import columns
+from wassa_tf.tables.cells import quoted
+from wassa_tf.tasks import Task
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """One study's labelled essays. Give `wassa_tf.train` several, where they need own settings.
+
+    Args:
+        source: A file or a DataFrame.
+        name: What messages and the model's card call it. By default, the file's name.
+        text_column: The column of essays, if it cannot be found unasked.
+        writer_column: The column of writers' ids, if it cannot be found unasked.
+        label_columns: For a task's name, the column that holds its labels here, if that differs.
+        gold: A file or a DataFrame of labels that follow `source` row by row.
+        weight: What one of its essays counts for in training `base`, `large` or `fast`.
+        related: Its labels are only kin to the tasks, as anxiety is to distress. They then shape
+            what the model attends to, but not its level, its scale, its intervals or its figures.
+        terms: Its credit and terms of use, for the model's card.
+
+    Example:
+        >>> diaries = wassa_tf.Corpus("diaries.csv", label_columns={"worry": "q3"}, related=True)
+        >>> wassa_tf.train(["survey.csv", diaries], "worry", system="base")
+    """
+
+    source: Source
+    name: str | None = None
+    text_column: str | None = None
+    writer_column: str | None = None
+    label_columns: Mapping[str, str] = field(default_factory=dict)
+    gold: Source | None = None
+    weight: float = 1.0
+    related: bool = False
+    terms: str = ""
+
+    @property
+    def path(self) -> Path | None:
+        return None if isinstance(self.source, pd.DataFrame) else Path(self.source)
+
+    @property
+    def title(self) -> str:
+        return self.name or name_of(self.source)
+
+
+def read_corpus(
+    corpus: Corpus,
+    tasks: Sequence[Task] = (),
+    details: Sequence[str] = (),
+    need_text: bool = True,
+) -> pd.DataFrame:
+    """The columns `essay`, `id`, `writer` and `study`, the writers' details, and each `Task.true`.
+
+    Args:
+        corpus: What to read.
+        tasks: Those whose labels to parse. One that the file lacks gets empty labels.
+        details: The writers' details that a model will read, whose coding is therefore checked.
+        need_text: False lets a file of labels alone pass, with empty essays.
+    """
+    essays, table = read_essays(corpus, frame_of(corpus.source), tasks, details, need_text)
+    labels = {it.true: it.parse(label_cells(corpus, table, it), corpus.title) for it in tasks}
+    return essays.assign(**labels)
+
+
+def read_essays(
+    corpus: Corpus,
+    table: pd.DataFrame,
+    tasks: Sequence[Task],
+    details: Sequence[str],
+    need_text: bool = True,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`read_corpus` without the labels, and `table` joined to the files that come with it."""
+    gold, source = corpus.gold, corpus.title
+    if corpus.path is not None:
+        table = with_writers(table, releases.writers_beside(corpus.path))
+        gold = releases.gold_beside(corpus.path) if gold is None else gold
+    text = (
+        columns.find_text_column(table, corpus.text_column, source)
+        if need_text
+        else columns.find_column(table.columns, corpus.text_column or "essay")
+    )
+    ids = next(filter(None, (columns.find_column(table.columns, it) for it in ID_NAMES)), None)
+    writers = writer_ids(table, find_writer_column(table, corpus.writer_column, source))
+    if corpus.path is not None and releases.renumbers_writers(corpus.path):
+        writers = writers.mask(writers != "", f"{corpus.path.name}:" + writers)
+    essays = pd.DataFrame(
+        {"essay": _texts(table, text), "id": _texts(table, ids), "writer": writers, "study": source}
+    )
+    if gold is not None:
+        lone = [corpus.label_columns.get(it.name) or it.column or it.name for it in tasks]
+        table = with_gold(table, source, gold, lone[0] if len(lone) == 1 else None)
+    for branch in (DEMOGRAPHICS, TRAITS):
+        read = [name for name in branch if name in details]
+        if read and has_columns(table.columns, branch):
+            check_coding([table], read, source)
+    return essays.join(parse_details(table, WRITER_COLUMNS, None)), table
+
+
+def label_cells(corpus: Corpus, table: pd.DataFrame, task: Task) -> pd.Series:
+    """The cells of `corpus`'s `table` that hold `task`'s labels, or empty ones if none do."""
+    source = corpus.title
+    if requested := corpus.label_columns.get(task.name):
+        named = columns.requested_column(table.columns, requested, "--label-column", source)
+        return columns.cells_of(table, named)
+    column = columns.only_column(table.columns, task.column or task.name, source)
+    if task.column and not column and (column := columns.find_column(table.columns, task.name)):
+        notice = "%s has no column %s, so its labels are taken from %s."
+        log.info(notice, source, quoted(task.column), quoted(column))
+    return _texts(table, None) if column is None else columns.cells_of(table, column)
+
+
+def _texts(table: pd.DataFrame, column: str | None) -> pd.Series:
+    return pd.Series("" if column is None else columns.essays_of(table, column), table.index, str)
