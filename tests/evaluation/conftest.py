@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wassa_tf.schema import EMOTIONS, TRAITS
+from wassa_tf.schema import TRAITS
+from wassa_tf.tasks.shipped import EMOTION
 
 
 @pytest.fixture
@@ -22,10 +23,10 @@ def corpus():
             "essay": [f"This is what I thought of story number {row}." for row in rows],
             "id": [f"m{row}" for row in rows],
             "writer": [f"w{number}" for number in writer],
-            "source": "made up",
-            "empathy": scores(),
-            "distress": scores(),
-            "emotion": random.choice(EMOTIONS, len(rows)),
+            "study": "made up",
+            "true_empathy": scores(),
+            "true_distress": scores(),
+            "true_emotion": random.choice(EMOTION.classes, len(rows)),
             "gender": np.where(writer < 3, 5.0, 1.0 + writer % 2),
             "education": 6.0,
             "race": 1.0,
@@ -43,8 +44,8 @@ def predictions(corpus):
     error = np.repeat(random.normal(0, 1, 40), 3) + random.normal(0, 0.1, len(corpus))
     return pd.DataFrame(
         {
-            "pred_empathy": (corpus["empathy"] + error).round(3),
-            "pred_distress": (corpus["distress"] - error).round(3),
-            "pred_emotion": corpus["emotion"].where(corpus.index % 4 > 0, "sadness"),
+            "pred_empathy": (corpus["true_empathy"] + error).round(3),
+            "pred_distress": (corpus["true_distress"] - error).round(3),
+            "pred_emotion": corpus["true_emotion"].where(corpus.index % 4 > 0, "sadness"),
         }
     )

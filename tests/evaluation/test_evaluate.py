@@ -3,14 +3,15 @@ import logging
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from pytest import approx
 
 from wassa_tf.cli import main
+from wassa_tf.corpora.leaks import seen_hashes
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.submission import SubmissionWriter
 from wassa_tf.scoring.evaluating import evaluate
+from wassa_tf.tasks import SHIPPED
 
 
 @pytest.fixture
@@ -20,7 +21,8 @@ def essays(corpus, tmp_path, monkeypatch):
     # The command takes over the logger, and would keep later tests' notices from caplog.
     monkeypatch.setattr(logging.getLogger("wassa_tf"), "handlers", [])
     monkeypatch.setattr(logging.getLogger("wassa_tf"), "propagate", True)
-    essays = corpus[["id", "writer", "essay", "empathy", "distress", "emotion"]]
+    essays = corpus.rename(columns=lambda name: name.removeprefix("true_"))
+    essays = essays[["id", "writer", "essay", *SHIPPED]]
     essays.to_csv("essays.csv", index=False)
     return essays
 
@@ -38,23 +40,20 @@ def wassa(essays, capsys):
 class Memoriser:
     """A model that is exact on the essays it was trained on, and a point high on the others."""
 
-    name, tasks, writer_columns = "memoriser", ("empathy",), ()
+    name, identity, writer_columns = "memoriser", "memoriser@12345678", ()
 
-    def __init__(self, essays, known):
-        self.scales = {"empathy": (1.0, 7.0)}
+    def __init__(self, essays, known, task=SHIPPED["empathy"], picked_epoch=0):
+        self.tasks, self.models = {task.name: task}, {task.name: self}
         self.history = {"its curve": {"loss": [2, 1]}}
         self.labels = essays.set_index("essay")["empathy"]
-        self.known = essays["essay"][:known]
+        self.known, self.picked = essays[:known], essays[known : known + picked_epoch]
 
-    def trained_on(self, essays):
-        return np.isin(essays, self.known)
-
-    def knows_writers(self, corpus):
-        return np.zeros(len(corpus), bool)
+    def arrays(self, group):
+        return seen_hashes(self.known, self.picked)
 
     def predict(self, frame):
         assert "empathy" not in frame
-        misses = ~self.trained_on(frame["essay"])
+        misses = ~frame["essay"].isin(self.known["essay"])
         return frame.assign(pred_empathy=frame["essay"].map(self.labels) + misses)
 
 
@@ -71,7 +70,7 @@ def test_the_llama_labels_on_the_2022_development_set(corpora, wassa):
 
 def test_every_form_of_predictions_gives_the_same_figures(essays, predictions, tmp_path):
     essays.join(predictions).to_csv("both.csv", index=False)
-    writer = SubmissionWriter()
+    writer = SubmissionWriter(SHIPPED.values())
     writer.add(predictions)
     writer.write(tmp_path / "entry.zip")
     predictions.iloc[:, :2].to_csv("scores.tsv", sep="\t", header=False, index=False)
@@ -136,7 +135,7 @@ def test_a_model_is_judged_on_writers_it_has_not_seen(essays, tmp_path, caplog):
     caplog.set_level(logging.INFO, "wassa_tf")
     model, rival = Memoriser(essays, known=10), Memoriser(essays, known=30)
     results = evaluate("essays.csv", model=model, against=rival, report="report.html")
-    assert "memoriser was trained on 10 of these 120 essays" in caplog.text
+    assert "memoriser (first) was trained on 10 of these 120 essays" in caplog.text
     assert (results["empathy"]["n"], results["empathy"]["rmse"]) == (108, approx(1))
     assert results["all_rows"]["empathy"]["rmse"] == approx((110 / 120) ** 0.5)
     comparison = results["comparison"]["empathy"]

@@ -6,6 +6,7 @@ import pytest
 
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.submission import SubmissionWriter, read_submission
+from wassa_tf.tasks import SHIPPED
 
 CHUNK = pd.DataFrame(
     {"pred_empathy": [1.5, 7.0], "pred_distress": [2.25, 3.0], "pred_emotion": ["joy", "fear"]}
@@ -13,7 +14,7 @@ CHUNK = pd.DataFrame(
 
 
 def test_a_submission_is_a_flat_zip_of_headerless_files(tmp_path):
-    writer = SubmissionWriter()
+    writer = SubmissionWriter(SHIPPED.values())
     writer.add(CHUNK[:1])
     writer.add(CHUNK[1:])
     writer.write(tmp_path / "out.zip")
@@ -26,7 +27,7 @@ def test_a_submission_is_a_flat_zip_of_headerless_files(tmp_path):
 
 
 def test_an_unscored_row_is_named_and_never_invented():
-    writer = SubmissionWriter()
+    writer = SubmissionWriter(SHIPPED.values())
     writer.add(CHUNK)
     with pytest.raises(InputError, match=r"Row 4 .*no words"):
         writer.add(CHUNK.assign(pred_distress=[1, np.nan], pred_note=["", "not scored: no words"]))
@@ -34,7 +35,7 @@ def test_an_unscored_row_is_named_and_never_invented():
 
 def test_one_score_is_not_enough():
     with pytest.raises(InputError, match="no pred_distress"):
-        SubmissionWriter().add(CHUNK[["pred_empathy"]])
+        SubmissionWriter([SHIPPED["empathy"]])
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,16 @@ def evaluate(
     text_column: Annotated[str | None, Option(help="The column of essays.")] = None,
     label_column: Annotated[str | None, Option(help="The column of --task's labels.")] = None,
     writer_column: Annotated[str | None, Option(help="The column of writers' ids.")] = None,
-    task: Annotated[str, Option(help="empathy, distress, emotion or all.")] = "all",
+    task: Annotated[
+        list[str] | None,
+        Option(help="Only this task: NAME, or NAME:score, :class or :labels. May be repeated."),
+    ] = None,
     scale: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="The range of the labels.")
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
+    ] = False,
 ) -> None:
     """Measure a model, or anyone's predictions, against labelled essays."""
     from wassa_tf.cli.figures import print_results
@@ -46,7 +52,8 @@ def evaluate(
         text_column=text_column,
         label_column=label_column,
         writer_column=writer_column,
-        task=None if task == "all" else task,
+        task=task,
         scale=scale,
+        force=force,
     )
     print_results(results, as_json, f"{results['evaluated']} on {results['data']}", audit)

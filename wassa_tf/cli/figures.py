@@ -7,23 +7,29 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from wassa_tf.evaluation.layout import TextTable, audit_tables, has_intervals, result_tables
+from wassa_tf.reports.layout import TextTable, audit_tables, interval_note, result_tables
 
 
 def print_results(results: dict[str, Any], as_json: bool, title: str, audit: bool = False) -> None:
     if as_json:
         print(json.dumps(results, indent=2, allow_nan=False))
         return
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.width = max(console.width, 120)  # a figure is never split across lines
+    console = make_console()
     console.print(title, style="bold", soft_wrap=True)
     for table in result_tables(results) + (audit_tables(results) if audit else []):
-        _print_table(console, table)
-    if has_intervals(results):
-        console.print("\nIn brackets: 95% intervals, from resampling writers.", style="dim")
+        print_table(console, table)
+    if note := interval_note(results):
+        console.print(f"\n{note}", style="dim", soft_wrap=True)
 
 
-def _print_table(console: Console, table: TextTable) -> None:
+def make_console() -> Console:
+    """Standard output, where users' text is never taken for markup."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = max(console.width, 120)  # a figure is never split across lines
+    return console
+
+
+def print_table(console: Console, table: TextTable) -> None:
     console.print()
     if table.title:
         console.print(table.title, style="bold")

@@ -5,81 +5,93 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from wassa_tf.corpora.leaks import knows_writers, people, writer_groups
 from wassa_tf.evaluation import bootstrap
 from wassa_tf.evaluation.audit import audit
-from wassa_tf.corpora.leaks import writer_groups
-from wassa_tf.evaluation.metrics import (
-    EMOTION_METRICS,
-    SCORE_METRICS,
-    Figures,
-    measure,
-    paired,
-    task_metrics,
-    values_of,
-)
-from wassa_tf.schema import SCORE_TASKS, TASKS
+from wassa_tf.evaluation.metrics import as_measured, measure, paired, tasks_of
+from wassa_tf.tasks import Figures, Task
 
-_METRICS = (*SCORE_METRICS, *EMOTION_METRICS)
+_LOWER_IS_BETTER = ("rmse",)
 
 
 def assess(
-    corpus: pd.DataFrame, predictions: pd.DataFrame, unseen: np.ndarray | None = None
+    corpus: pd.DataFrame,
+    predictions: pd.DataFrame,
+    tasks: Sequence[Task],
+    unseen: np.ndarray | None = None,
 ) -> Figures:
     """`measure`, with intervals and the audit.
 
-    `unseen` marks the rows whose writers the model was not trained on. When only some are, the
-    figures are theirs, and those of all the rows are under "all_rows".
+    Args:
+        corpus: As for `measure`.
+        predictions: As for `measure`.
+        tasks: As for `measure`.
+        unseen: Marks the rows whose writers the model was not trained on. When only some are,
+            the figures are theirs, and those of all the rows are under "all_rows".
     """
-    writers = writer_groups(corpus)
-    rows = headline_rows(corpus, predictions, unseen)
-    headline = corpus[rows], predictions[rows], writers[rows]
-    results = _with_intervals(*headline)
+    tasks = as_measured(tasks, corpus, predictions)
+    corpus = corpus.assign(writer_group=writer_groups(corpus), person=people(corpus))
+    rows = headline_rows(corpus, predictions, tasks, unseen)
+    results = _with_intervals(corpus[rows], predictions[rows], tasks)
     if unseen is not None and not np.all(unseen):
         results["seen_rows"] = len(corpus) - int(np.sum(unseen))
     if not rows.all():
-        results["all_rows"] = _with_intervals(corpus, predictions, writers)
-    return {**results, "audit": audit(*headline)}
+        results["all_rows"] = _with_intervals(corpus, predictions, tasks)
+    return {**results, "audit": audit(corpus[rows], predictions[rows], tasks)}
 
 
 def headline_rows(
-    corpus: pd.DataFrame, predictions: pd.DataFrame, unseen: np.ndarray | None
+    corpus: pd.DataFrame,
+    predictions: pd.DataFrame,
+    tasks: Sequence[Task],
+    unseen: np.ndarray | None,
 ) -> np.ndarray:
-    """The unseen rows if any of them can be measured, or else all the rows."""
-    measurable = np.concatenate([paired(corpus, predictions, task)[0] for task in TASKS])
-    if unseen is not None and np.asarray(unseen)[measurable].any():
-        return np.asarray(unseen, dtype=bool)
+    """The `unseen` rows if any of them can be measured, or else all the rows."""
+    if unseen is not None:
+        unseen = np.asarray(unseen, dtype=bool)
+        if any(unseen[paired(corpus, predictions, task)[0]].any() for task in tasks):
+            return unseen
     return np.ones(len(corpus), dtype=bool)
 
 
 def _with_intervals(
-    corpus: pd.DataFrame, predictions: pd.DataFrame, writers: np.ndarray
+    corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]
 ) -> Figures:
-    results = measure(corpus, predictions)
-    for task in TASKS:
-        if task in results:
-            rows, true, predicted = paired(corpus, predictions, task)
-            results[task]["writers"] = len(np.unique(writers[rows]))
-            results[task]["intervals"] = bootstrap.intervals(true, predicted, writers[rows])
-    return results
+    results = measure(corpus, predictions, tasks)
+    for task in tasks_of(results):
+        rows, true, predicted = paired(corpus, predictions, task)
+        writers = corpus["writer_group"].to_numpy()[rows]
+        results[task.name]["writers"] = corpus["person"].iloc[rows].nunique()
+        results[task.name]["intervals"] = bootstrap.intervals(task, true, predicted, writers)
+    return {**results, "by_writer": knows_writers(corpus)}
 
 
-def compare(corpus: pd.DataFrame, a: pd.DataFrame, b: pd.DataFrame) -> Figures:
-    """Each metric of `a` minus that of `b`, on the rows both scored and the same resamples."""
+def compare(
+    corpus: pd.DataFrame, a: pd.DataFrame, b: pd.DataFrame, tasks: Sequence[Task]
+) -> Figures:
+    """By task, each metric of one side minus the other's, on the rows that both scored.
+
+    Args:
+        corpus: As for `measure`.
+        a: One side's predictions.
+        b: The other's. Both sides get the same resamples, so a small but steady gain shows.
+        tasks: As for `measure`.
+    """
     writers = writer_groups(corpus)
     results: Figures = {}
-    for task in TASKS:
+    for task in as_measured(tasks, corpus, a, b):
         rows = np.intersect1d(paired(corpus, a, task)[0], paired(corpus, b, task)[0])
         if not len(rows):
             continue
-        true = values_of(corpus, task)[0][rows]
-        sides = [values_of(side, f"pred_{task}")[0][rows] for side in (a, b)]
-        first, second = (task_metrics(task, true, side) for side in sides)
-        draws_a, draws_b = (bootstrap.resample(true, side, writers[rows]) for side in sides)
-        results[task] = {"n": len(rows)}
-        for name in SCORE_METRICS if task in SCORE_TASKS else EMOTION_METRICS:
+        true = task.values(corpus, task.true)[0][rows]
+        sides = [task.values(side, task.predicted)[0][rows] for side in (a, b)]
+        first, second = (task.metrics(true, side) for side in sides)
+        draws_a, draws_b = (bootstrap.resample(task, true, side, writers[rows]) for side in sides)
+        results[task.name] = {"n": len(rows)}
+        for name in task.metric_names:
             defined = first[name] is not None and second[name] is not None
             interval = bootstrap.interval(draws_a[name] - draws_b[name]) if draws_a else None
-            results[task][name] = {
+            results[task.name][name] = {
                 "a": first[name],
                 "b": second[name],
                 "difference": first[name] - second[name] if defined else None,
@@ -89,30 +101,64 @@ def compare(corpus: pd.DataFrame, a: pd.DataFrame, b: pd.DataFrame) -> Figures:
     return results
 
 
+def compare_fairly(
+    corpus: pd.DataFrame,
+    sides: Sequence[pd.DataFrame],
+    unseen: Sequence[np.ndarray],
+    tasks: Sequence[Task],
+) -> Figures:
+    """`compare` under "comparison", on the rows new to both sides, with counts under "compared".
+
+    If there are no such rows, the figures are those of all the rows, and neither side is better:
+    the one that had seen the answers would win.
+
+    Args:
+        corpus: As for `measure`.
+        sides: The two sides' predictions.
+        unseen: For each side, the rows that it was not trained on.
+        tasks: As for `measure`.
+    """
+    (a, b), rows = sides, unseen[0] & unseen[1]
+    tasks = as_measured(tasks, corpus, a, b)
+    comparison = compare(corpus[rows], a[rows], b[rows], tasks) if rows.any() else {}
+    fair = bool(comparison) or bool(rows.all())
+    if not fair:
+        comparison = compare(corpus, a, b, tasks)
+        for task in tasks:
+            for name in task.metric_names if task.name in comparison else ():
+                comparison[task.name][name]["better"] = None
+    seen = {"seen_by_a": int((~unseen[0]).sum()), "seen_by_b": int((~unseen[1]).sum())}
+    return {"comparison": comparison, "compared": {"of": len(corpus), **seen, "fair": fair}}
+
+
 def _better(metric: str, interval: list[float] | None) -> str | None:
     """The side that wins, if the interval of the difference leaves out zero."""
     if interval is None or (interval[0] <= 1e-9 and interval[1] >= -1e-9):
         return None
-    return "a" if (interval[0] > 0) != (metric == "rmse") else "b"
+    return "a" if (interval[0] > 0) != (metric in _LOWER_IS_BETTER) else "b"
 
 
 def summarise_seeds(runs: Sequence[Figures]) -> Figures:
-    """The median of each figure across runs, with each metric's best value under "peak"."""
-    median: Figures = {}
-    peak: Figures = {}
-    for task in TASKS:
-        measured = [run[task] for run in runs if task in run]
-        for name in measured[0] if measured else ():
+    """The median of each figure across `runs`, with each metric's best value under "peak"."""
+    tasks = {task.name: task for run in runs for task in tasks_of(run)}
+    median: Figures = {name: {} for name in tasks}
+    peak: Figures = {name: {} for name in tasks}
+    for task in tasks.values():
+        measured = [run[task.name] for run in runs if task.name in run]
+        for name in measured[0]:
             values = [figures.get(name) for figures in measured]
-            if name in _METRICS:
-                peak.setdefault(task, {})[name] = _across(values, min if name == "rmse" else max)
-            if name in (*_METRICS, "coverage"):
-                median.setdefault(task, {})[name] = _across(values, np.median)
+            if name in task.metric_names:
+                peak[task.name][name] = _across(values, min if name in _LOWER_IS_BETTER else max)
+            if name in (*task.metric_names, "coverage"):
+                median[task.name][name] = _across(values, np.median)
             elif name in ("n", "unscored", "writers"):
-                median.setdefault(task, {})[name] = values[0]
+                median[task.name][name] = values[0]
     if averages := [run["average_pearson"] for run in runs if "average_pearson" in run]:
         median["average_pearson"] = _across(averages, np.median)
         peak["average_pearson"] = _across(averages, max)
+    median["tasks"] = peak["tasks"] = [task.to_json() for task in tasks.values()]
+    if runs and "by_writer" in runs[0]:
+        median["by_writer"] = runs[0]["by_writer"]
     return {**median, "peak": peak, "runs": len(runs)}
 
 

@@ -1,55 +1,47 @@
 """How well predictions hold for each demographic group of writers."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from wassa_tf.corpora.codings import CODES
 from wassa_tf.evaluation import bootstrap
-from wassa_tf.evaluation.metrics import Figures, paired, task_metrics
-from wassa_tf.schema import AGE_BANDS, SCORE_TASKS, TASKS
+from wassa_tf.evaluation.metrics import paired
+from wassa_tf.schema import AGE_BANDS
+from wassa_tf.tasks import Figures, Score, Task
 
 SMALL_GROUP = 10  # writers
 INCOME_BANDS = (25_000, 50_000, 100_000)
 
 _BANDS = {"age": AGE_BANDS, "income": INCOME_BANDS}
-_CODES = {
-    "gender": {1: "male", 2: "female", 5: "other"},
-    "race": {
-        1: "White",
-        2: "Hispanic",
-        3: "Black",
-        4: "Native American",
-        5: "Asian or Pacific Islander",
-        6: "other",
-    },
-    "education": {
-        1: "less than high school",
-        2: "high school",
-        3: "technical school",
-        4: "some college",
-        5: "associate",
-        6: "bachelor",
-        7: "postgraduate",
-    },
-}
 
 
-def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, writers: np.ndarray) -> Figures:
-    """Task -> detail -> the figures of each group. Details that nobody gave are left out."""
+def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Figures:
+    """Task -> detail -> the figures of each group. Details that nobody gave are left out.
+
+    Args:
+        corpus: The essays, with each row's `writer_group` to resample and `person` to count.
+        predictions: Their pred_* columns.
+        tasks: What to measure.
+    """
     found: Figures = {}
-    for task in TASKS:
+    for task in tasks:
         rows, true, predicted = paired(corpus, predictions, task)
-        for detail in (*_CODES, *_BANDS):
-            if detail not in corpus:
-                continue
-            groups = _groups(detail, corpus[detail].to_numpy(dtype=float)[rows])
-            if groups:
-                found.setdefault(task, {})[detail] = [
-                    {"group": name, **_figures(task, true[it], predicted[it], writers[rows][it])}
+        scored = corpus.iloc[rows]
+        for detail in (*CODES, *_BANDS):
+            if detail in scored and (groups := _groups(detail, scored[detail].to_numpy(float))):
+                found.setdefault(task.name, {})[detail] = [
+                    {"group": name, **_figures(task, true[it], predicted[it], scored[it])}
                     for name, it in groups.items()
                 ]
     return found
+
+
+def audited_metrics(task: Task) -> tuple[str, ...]:
+    """The metrics of `task` that are given for each group."""
+    return ("rmse", "ccc") if isinstance(task, Score) else ("accuracy", "macro_f1")
 
 
 def _groups(detail: str, values: np.ndarray) -> dict[str, np.ndarray]:
@@ -66,21 +58,20 @@ def _groups(detail: str, values: np.ndarray) -> dict[str, np.ndarray]:
         groups = {name: known & (bands == band) for band, name in enumerate(names)}
     else:
         groups = {
-            _CODES[detail].get(code, f"code {code:g}"): values == code
+            CODES[detail].get(code, f"code {code:g}").split("|")[0]: values == code
             for code in np.unique(values[known])
         }
     groups["unknown"] = ~known
     return {name: rows for name, rows in groups.items() if rows.any()}
 
 
-def _figures(task: str, true: np.ndarray, predicted: np.ndarray, writers: np.ndarray) -> Figures:
-    names = ("rmse", "ccc") if task in SCORE_TASKS else ("accuracy", "macro_f1")
-    measured = task_metrics(task, true, predicted)
+def _figures(task: Task, true: np.ndarray, predicted: np.ndarray, rows: pd.DataFrame) -> Figures:
+    names, measured = audited_metrics(task), task.metrics(true, predicted)
     figures = {name: measured[name] for name in names}
-    if task in SCORE_TASKS:
+    if isinstance(task, Score):
         figures["bias"] = float(np.mean(predicted - true))
-    intervals = bootstrap.intervals(true, predicted, writers)
-    count = len(np.unique(writers))
+    intervals = bootstrap.intervals(task, true, predicted, rows["writer_group"].to_numpy())
+    count = rows["person"].nunique()
     return {
         **figures,
         "intervals": {name: intervals.get(name) for name in names},

@@ -1,63 +1,105 @@
 """Reading anyone's predictions, and checking that they line up with the essays."""
 
 import logging
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from wassa_tf.errors import InputError
+from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of
 from wassa_tf.corpora.leaks import essay_hashes
+from wassa_tf.errors import InputError
 from wassa_tf.evaluation.metrics import require_same_length
 from wassa_tf.evaluation.submission import read_submission
-from wassa_tf.schema import SCORE_TASKS, TASKS
-from wassa_tf.tables.cells import listed, quoted
-from wassa_tf.tables.columns import cells_of, essays_of, find_column, only_column
-from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of
-from wassa_tf.tables.labels import emotion_labels, score_labels
+from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
+from wassa_tf.tables.columns import cells_of, essays_of, find_column
+from wassa_tf.tasks import SHIPPED, Score, Task, tasks_in_columns
 
 log = logging.getLogger(__name__)
 
-
-def has_predictions(frame: pd.DataFrame) -> bool:
-    return any(find_column(frame.columns, f"pred_{task}") for task in TASKS)
+# How programs write an empty cell. "Unknown" or "refused" is a prediction, and a wrong one.
+_EMPTY = ("", ".", "na", "n/a", "nan", "<na>", "null", "#n/a")
 
 
 def read_predictions(source: Source, essays: pd.DataFrame, text_column: str | None) -> pd.DataFrame:
-    """The pred_* columns of a table or a submission, for the table `essays`."""
+    """The pred_* columns, as typed, of the table or submission `source` for the table `essays`."""
     name = name_of(source)
     frame = None if isinstance(source, pd.DataFrame) else read_submission(Path(source))
     frame = frame_of(source) if frame is None else frame
-    predictions = parse_predictions(frame, name)
-    require_same_length(essays, predictions, name)
-    _require_same_rows(essays, frame, text_column, name)
-    return predictions
-
-
-def parse_predictions(frame: pd.DataFrame, source: str) -> pd.DataFrame:
-    predictions = pd.DataFrame(index=frame.index)
-    for task in TASKS:
-        column = only_column(frame.columns, f"pred_{task}", source)
-        if column is None and (column := only_column(frame.columns, f"llm_{task}", source)):
-            log.info("Taking column %s of %s as the predictions.", quoted(column), source)
-        if column is None:
-            continue
-        cells = cells_of(frame, column)
-        if task not in SCORE_TASKS:
-            # Joined labels are read as the gold ones are. One that fits no class counts as wrong.
-            read = zip(emotion_labels(cells, False), emotion_labels(cells, True), strict=True)
-            predictions["pred_emotion"] = [single or whole for single, whole in read]
-            continue
-        predictions[f"pred_{task}"] = score_labels(cells, None, source)
-        for end in (f"pred_{task}_low", f"pred_{task}_high"):
-            if column := find_column(frame.columns, end):
-                predictions[end] = score_labels(cells_of(frame, column), None, source)
-    if predictions.columns.empty:
+    made = prediction_columns(frame, text_column, name)
+    for column, cells in _columns_after("llm", frame, name).items():
+        if column not in made and column.removeprefix("pred_") in SHIPPED:
+            log.info("Taking column %s of %s as the predictions.", quoted(cells.name), name)
+            made[column] = cells
+    if made.columns.empty:
         raise InputError(
-            f"{source} has the columns {listed(frame.columns)}, and no predictions. "
-            "Name them pred_empathy, pred_distress or pred_emotion, or give a submission."
+            f"{name} has the columns {listed(frame.columns)}, and no predictions. "
+            "Put pred_ before each task's name, or give a submission."
         )
-    return predictions
+    require_same_length(essays, made, name)
+    _require_same_rows(essays, frame, text_column, name)
+    return made
+
+
+def prediction_columns(frame: pd.DataFrame, text_column: str | None, source: str) -> pd.DataFrame:
+    """The pred_* columns of `frame`, or those of `text_column` if several questions were scored."""
+    columns = _columns_after("pred", frame, source)
+    names = [str(name) for name in frame.columns]
+    questions = [it.removesuffix("_pred_note") for it in names if it.endswith("_pred_note")]
+    questions = [it for it in questions if find_column(names, it)]
+    if text_column and (question := find_column(questions, text_column)):
+        columns |= _columns_after(f"{question}_pred", frame, source)
+    made = pd.DataFrame(columns, frame.index)
+    if tasks_in_columns(made):
+        return made
+    if questions:
+        raise InputError(
+            f"{source} has scores for {listed(questions)}. Choose one with --text-column."
+        )
+    return made[[]]
+
+
+def _columns_after(prefix: str, frame: pd.DataFrame, source: str) -> dict[str, pd.Series]:
+    """The columns whose names start with `prefix`, however typed, under their pred_* names."""
+    found: dict[str, pd.Series] = {}
+    for column in map(str, frame.columns):
+        start = re.match(rf"\s*(?i:{re.escape(prefix)})([\W_]+|(?=[A-Z][a-z]))", column)
+        if start is None:
+            continue
+        rest = re.sub(r"\.\d+$", "", column[start.end() :].strip())  # a repeated header
+        usual = [name for task in SHIPPED.values() for name in task.outputs]
+        name = f"pred_{find_column(usual, rest) or column[start.end() :].strip()}"
+        if name in found:
+            raise InputError(
+                f"{source} has more than one column for {name}: "
+                f"{listed([found[name].name, column])}. Rename or remove all but one."
+            )
+        found[name] = cells_of(frame, column)
+    return found
+
+
+def tasks_in(made: pd.DataFrame) -> list[Task]:
+    """The tasks of the pred_* columns `made`. One with a shipped name has that kind and scale."""
+    return [SHIPPED.get(task.name, task) for task in tasks_in_columns(made)]
+
+
+def parse_predictions(made: pd.DataFrame, tasks: Sequence[Task], source: str) -> pd.DataFrame:
+    """The columns of `tasks` in `made`, which came from `source`, as numbers and labels."""
+    parsed = {}
+    for task in tasks:
+        if not isinstance(task, Score):
+            words = made[task.predicted].map(folded).astype(str)
+            labels = task.parse(made[task.predicted], source)
+            parsed[task.predicted] = labels.mask((labels == "") & ~words.isin(_EMPTY), words)
+            continue
+        for column in filter(made.__contains__, (f"pred_{name}" for name in task.outputs)):
+            parsed[column], unreadable = parse_numbers(made[column])
+            if unreadable.any():
+                where = first_marked(made[column], unreadable, source)
+                raise InputError(f"{where} is not a number. Correct or empty the cell.")
+    return pd.DataFrame(parsed, made.index)
 
 
 def _require_same_rows(

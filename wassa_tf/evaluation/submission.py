@@ -3,18 +3,22 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.files import atomic_file
-from wassa_tf.schema import EMOTIONS, SCORE_TASKS
+from wassa_tf.tasks import Task
+from wassa_tf.tasks.shipped import DISTRESS, EMOTION, EMPATHY
 
 SCORES_FILE = "predictions_EMP.tsv"
 EMOTIONS_FILE = "predictions_EMO.tsv"
 
-_COLUMNS = {SCORES_FILE: [f"pred_{task}" for task in SCORE_TASKS], EMOTIONS_FILE: ["pred_emotion"]}
+_COLUMNS = {
+    SCORES_FILE: [EMPATHY.predicted, DISTRESS.predicted],
+    EMOTIONS_FILE: [EMOTION.predicted],
+}
 _MAX_BYTES = 200_000_000
 _NUMBERS = re.compile(r"[-+.\deE]*\d(\t[-+.\deE]*\d)*")
 
@@ -22,20 +26,24 @@ _NUMBERS = re.compile(r"[-+.\deE]*\d(\t[-+.\deE]*\d)*")
 class SubmissionWriter:
     """Collects chunks of predictions, and writes a file for each track that they cover."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        given = {task.predicted for task in tasks}
+        self._files = {name: it for name, it in _COLUMNS.items() if given.intersection(it)}
+        if not self._files:
+            raise InputError(
+                "A submission holds empathy and distress, or emotion, and this model predicts "
+                f"{', '.join(task.name for task in tasks)}. Leave out --submission."
+            )
+        if missing := set().union(*self._files.values()) - given:
+            raise InputError(
+                f"A submission needs both empathy and distress, and there is no {missing.pop()}. "
+                "Use a model that predicts both."
+            )
         self._parts: dict[str, list[str]] = {}
         self._rows = 0
 
     def add(self, chunk: pd.DataFrame) -> None:
-        for name, columns in _COLUMNS.items():
-            missing = [column for column in columns if column not in chunk]
-            if missing == columns:
-                continue
-            if missing:
-                raise InputError(
-                    f"{name} holds both empathy and distress, and there is no {missing[0]}. "
-                    "Use a model that predicts both."
-                )
+        for name, columns in self._files.items():
             self._require_scored(chunk, columns)
             lines = ("\t".join(map(str, row)) + "\n" for row in chunk[columns].to_numpy())
             self._parts.setdefault(name, []).append("".join(lines))
@@ -54,8 +62,10 @@ class SubmissionWriter:
 
     def write(self, out: Path) -> None:
         if not self._rows or not self._parts:
-            raise InputError(f"There are no predictions to put in {out}. Give a file with essays.")
-        with atomic_file(Path(out)) as draft, zipfile.ZipFile(draft, "w") as archive:
+            raise InputError(
+                "There are no predictions to put in a submission. Give a file with essays."
+            )
+        with zipfile.ZipFile(out, "w") as archive:
             for name, parts in self._parts.items():
                 archive.writestr(name, "".join(parts), zipfile.ZIP_DEFLATED)
 
@@ -111,7 +121,7 @@ def _headerless_kind(path: Path) -> str | None:
         first = file.readline(1000).strip().lower()
     if _NUMBERS.fullmatch(first):
         return SCORES_FILE
-    if set(first.split("/")) & set(EMOTIONS):
+    if set(first.split("/")) & set(EMOTION.classes):
         return EMOTIONS_FILE
     return path.name if path.name in _COLUMNS and "pred_" not in first else None
 

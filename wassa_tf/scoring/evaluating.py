@@ -1,70 +1,33 @@
 """Evaluating a model, or a file of predictions, against labelled essays."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from wassa_tf.errors import InputError
-from wassa_tf.evaluation.assessment import assess, compare, headline_rows
-from wassa_tf.corpora.leaks import overlap, unseen_by_model
-from wassa_tf.evaluation.metrics import Figures, paired, values_of
-from wassa_tf.evaluation.prediction_files import (
-    has_predictions,
-    parse_predictions,
-    read_predictions,
-)
-from wassa_tf.files import check_writable
-from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS, TASKS, WRITER_COLUMNS
-from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.tables.columns import find_column, find_text_column
 from wassa_tf.corpora.companions import Source, frame_of, name_of
-from wassa_tf.tables.corpus import read_corpus
-from wassa_tf.tables.labels import Scale
+from wassa_tf.corpora.labels import requested_kinds
+from wassa_tf.corpora.leaks import Overlap, overlap
+from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
+from wassa_tf.destinations import Destinations
+from wassa_tf.errors import InputError
+from wassa_tf.evaluation.assessment import assess, compare_fairly
+from wassa_tf.evaluation.metrics import paired
+from wassa_tf.evaluation.prediction_files import prediction_columns
+from wassa_tf.scoring import entrants
+from wassa_tf.scoring.entrants import Entrant
+from wassa_tf.scoring.predictor import Predictor
+from wassa_tf.tables.cells import quoted
+from wassa_tf.tables.columns import find_column, find_text_column
+from wassa_tf.tasks import Figures, Scale, Score, Task
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Entrant:
-    """A model that has yet to run, or predictions that are already made."""
-
-    name: str
-    model: Predictor | None = None
-    made: pd.DataFrame = field(default_factory=pd.DataFrame)
-
-    @property
-    def tasks(self) -> list[str]:
-        if self.model is not None:
-            return list(self.model.tasks)
-        return [task for task in TASKS if f"pred_{task}" in self.made]
-
-    def predict(self, corpus: pd.DataFrame, tasks: Sequence[str]) -> pd.DataFrame:
-        made = self.made
-        if self.model is not None:
-            details = [name for name in WRITER_COLUMNS if corpus[name].notna().any()]
-            made = self.model.predict(corpus[["essay", *details]])
-        return made.filter(regex=f"^pred_({'|'.join(tasks)})")
-
-    def unseen(self, corpus: pd.DataFrame) -> np.ndarray:
-        if self.model is None:
-            return np.ones(len(corpus), dtype=bool)
-        trained_on = self.model.trained_on(corpus["essay"].tolist())
-        if trained_on.any():
-            log.info(
-                "%s was trained on %s of these %s essays, which inflates its figures on them and "
-                "on their writers.",
-                *(self.name, f"{trained_on.sum():,}", f"{len(corpus):,}"),
-            )
-        known = self.model.knows_writers(corpus)
-        if others := int((known & ~trained_on).sum()):
-            log.info(
-                "%s other essays are by writers that %s was trained on.", f"{others:,}", self.name
-            )
-        return unseen_by_model(corpus, trained_on, known)
 
 
 def evaluate(
@@ -79,167 +42,261 @@ def evaluate(
     text_column: str | None = None,
     label_column: str | None = None,
     writer_column: str | None = None,
-    task: str | None = None,
+    task: str | Sequence[str] | None = None,
     scale: Scale | None = None,
+    force: bool = False,
 ) -> Figures:
-    """The figures, their intervals and the audit, as `wassa evaluate --json` prints them.
+    """Measure a model, or anyone's predictions, against labelled essays.
 
     With neither `model` nor `predictions`, this takes the pred_* columns of `data`, or else the
-    default model. `against` is a second model or file to compare with. `train` is what the
-    predictions were trained on, and is checked for writers and essays shared with `data`.
+    default model.
+
+    Args:
+        data: A file or a DataFrame of essays, with their labels unless `gold` has them.
+        gold: A file or a DataFrame of labels that follow `data` row by row.
+        model: A model's name or folder, or what `wassa_tf.load` returned.
+        predictions: A file or a DataFrame with pred_* columns, or a shared-task submission.
+        against: A second model or set of predictions, for a paired comparison.
+        train: What the predictions were trained on, to check for writers and essays that it
+            shares with `data`. One file or DataFrame, or several.
+        report: Where to write an HTML report.
+        text_column: The column of essays, if it cannot be found unasked.
+        label_column: The column of one task's labels. By default, the column that the model
+            learnt from, or else the one with the task's name.
+        writer_column: The column of writers' ids, if it cannot be found unasked.
+        task: One task's name or several, each with ":score", ":class" or ":labels" after it if
+            you like. By default, every task that has both labels and predictions.
+        scale: The lowest and the highest possible label of a score, if not the model's.
+        force: Replace the file at `report` even if it is not an earlier report.
+
+    Returns:
+        What `wassa evaluate --json` prints: each task's figures and intervals under its name,
+        the audit, any comparison, and "warnings" on how to read them.
+
+    Example:
+        >>> results = wassa_tf.evaluate("rated.csv", model="fast", against="theirs.csv")
+        >>> results["empathy"]["pearson"], results["comparison"]["empathy"]["pearson"]["better"]
     """
-    _check_options(model, predictions, task, scale)
+    if model is not None and predictions is not None:
+        raise InputError("Give --model or --predictions, not both. --against compares two.")
+    if scale is not None and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise InputError(f"--scale {scale[0]:g} {scale[1]:g} is no range. Give LOW, then HIGH.")
     trains = [train] if isinstance(train, Source) else list(train or ())
-    if report is not None:
-        sources = (data, gold, predictions, against, *trains)
-        paths = [it for it in sources if isinstance(it, str | Path)]
-        check_writable(Path(report), paths, "--report", (".html", ".htm"))
+    paths = [it for it in (data, gold, predictions, against, *trains) if isinstance(it, str | Path)]
+    to_report = None if report is None else Destinations(paths, force).report(report)
 
-    frame = frame_of(data)
-    from_files = predictions is not None or (model is None and has_predictions(frame))
-    text = _text_column(frame, text_column, name_of(data), required=not from_files)
-    if predictions is not None:
-        first = _from_file(predictions, frame, text)
-    elif from_files:
-        log.info("Evaluating the pred_* columns of %s. --model scores it afresh.", name_of(data))
-        first = _Entrant("pred_* columns", made=parse_predictions(frame, name_of(data)))
-    else:
-        first = _from_model(model)
-    second = None if against is None else _rival(against, frame, text)
-    models = [it.model for it in (first, second) if it is not None and it.model is not None]
+    table, source = frame_of(data), name_of(data)
+    sides, text = _entrants(table, source, text_column, model, predictions, against)
+    first = sides[0]
+    wanted = [_for_labels(it, scale, label_column) for it in _wanted_tasks(first, task)]
+    if label_column is not None and len(wanted) > 1:
+        raise InputError("--label-column holds the labels of one task. Name it with --task.")
+    named = {wanted[0].name: label_column} if label_column else {}
+    study = Corpus(data, None, text, writer_column, named, gold)
+    corpus, tasks = _labelled(study, table, wanted, sides, all_needed=_requests(task) != [])
 
-    if label_column is not None and task is None and len(first.tasks) == 1:
-        task = first.tasks[0]
-    corpus = read_corpus(
-        # A path lets a release's other files be found, but a pipe can be read only once.
-        data if isinstance(data, pd.DataFrame) or Path(data).is_file() else frame,
-        gold=gold,
-        text_column=text,
-        label_column=label_column,
-        writer_column=writer_column,
-        task=task,
-        scales=_label_scales(first, task, scale, label_column),
-        details=[name for it in models for name in it.writer_columns],
-        need_text=bool(models),
-    )
-    tasks = _shared_tasks(corpus, first, [task] if task else TASKS, name_of(data))
-    if second is not None:
-        _shared_tasks(corpus, second, tasks, name_of(data))
-    unseen = first.unseen(corpus) & _unseen_in(trains, corpus, text, writer_column)
+    exposures = [side.exposure(corpus, tasks) for side in sides]
+    warnings = [line for exposure in exposures for line in exposure.warnings()]
+    unseen = [exposure.unseen for exposure in exposures]
+    if trains:
+        shared = _overlap_with(trains, corpus, text, writer_column)
+        unseen[0] = unseen[0] & shared.unseen
+        if shared:
+            warnings.append(shared.describe())
+        else:
+            log.info("%s", shared.describe())
 
-    scored = first.predict(corpus, tasks)
-    _check_scored(corpus, scored, tasks, first.name)
-    results = {**assess(corpus, scored, unseen), "evaluated": first.name, "data": name_of(data)}
-    if second is not None:
-        rows = headline_rows(corpus, scored, unseen & second.unseen(corpus))
-        rival = second.predict(corpus, tasks)
-        results["comparison"] = compare(corpus[rows], scored[rows], rival[rows])
-        results["against"] = second.name
-    if report is not None:
-        from wassa_tf.evaluation import report as reports  # matplotlib is slow to import
+    scored = [side.predict(corpus, _shared(tasks, side)) for side in sides]
+    for side, columns in zip(sides, scored, strict=True):
+        warnings += _misfits(side, corpus, columns, tasks)
+    results = assess(corpus, scored[0], tasks, unseen[0])
+    results |= {"evaluated": first.name, "data": source, "version": version("wassa_tf")}
+    results["models"] = {"evaluated": first.identities}
+    if len(sides) > 1:
+        results |= compare_fairly(corpus, scored, unseen, _shared(tasks, sides[1]))
+        results["against"], results["models"]["against"] = sides[1].name, sides[1].identities
+        if not results["compared"]["fair"]:
+            warnings.append("No labelled essay is new to both sides, so no winner is named.")
+    results["warnings"] = list(dict.fromkeys(warnings))
+    for warning in results["warnings"]:
+        log.warning("%s", warning)
 
-        history = first.model.history if first.model is not None else None
-        title = f"{first.name} on {name_of(data)}"
-        reports.write_evaluation_report(report, corpus, scored, results, title, history, unseen)
+    if to_report is not None:
+        from wassa_tf.reports.evaluation import write_evaluation_report  # matplotlib is slow
+
+        history = None if first.predictor is None else first.predictor.history
+        title = f"{first.name} on {source}"
+        with to_report.writing() as draft:
+            write_evaluation_report(draft, corpus, scored[0], results, title, history, unseen[0])
         log.info("Wrote %s", report)
     return results
 
 
-def _check_options(model: object, predictions: object, task: object, scale: Scale | None) -> None:
-    if model is not None and predictions is not None:
-        raise InputError("Give --model or --predictions, not both. --against compares two.")
-    if task not in (None, *TASKS):
-        raise InputError(f"--task is {task!r}. Give one of {', '.join(TASKS)}, or leave it out.")
-    if scale is not None and not scale[0] < scale[1]:
-        raise InputError(f"--scale {scale[0]:g} {scale[1]:g} is no range. Give LOW, then HIGH.")
+def _entrants(
+    table: pd.DataFrame,
+    source: str,
+    text_column: str | None,
+    model: str | Path | Predictor | None,
+    predictions: Source | None,
+    against: Source | Predictor | None,
+) -> tuple[list[Entrant], str | None]:
+    """What to evaluate, then any rival, and the column of essays if `table` has one."""
+    own = pd.DataFrame()
+    if model is None and predictions is None:
+        own = prediction_columns(table, text_column, source)
+    needs_text = predictions is None and own.columns.empty
+    text = _text_column(table, text_column, source, needs_text)
+    if predictions is not None:
+        first = entrants.from_file(predictions, table, text)
+    elif needs_text:
+        first = entrants.from_model(model)
+    else:
+        log.info("Evaluating the pred_* columns of %s. --model scores it afresh.", source)
+        first = entrants.from_columns(own, "pred_* columns")
+    if against is None:
+        return [first], text
+    second = entrants.from_either(against, table, text)
+    if first.name == second.name:  # such as old/scores.csv and new/scores.csv
+        names = [
+            str(it) if isinstance(it, str | Path) else first.name for it in (predictions, against)
+        ]
+        if names[0] == names[1]:
+            names = [f"{names[0]} (first)", f"{names[1]} (second)"]
+        first, second = replace(first, name=names[0]), replace(second, name=names[1])
+    return [first, second], text
 
 
 def _text_column(frame: pd.DataFrame, named: str | None, source: str, required: bool) -> str | None:
     try:
-        return find_text_column(frame.filter(regex="^(?!pred_)"), named, source)
+        return find_text_column(frame, named, source)
     except InputError:
         if required or named is not None:
             raise
         return None
 
 
-def _from_file(source: Source, frame: pd.DataFrame, text: str | None) -> _Entrant:
-    return _Entrant(name_of(source), made=read_predictions(source, frame, text))
+def _requests(task: str | Sequence[str] | None) -> list[str]:
+    """The tasks that the user picked, or none if any will do."""
+    requests = [task] if isinstance(task, str) else list(task or ())
+    return [] if "all" in requests else requests
 
 
-def _from_model(model: str | Path | Predictor | None) -> _Entrant:
-    if model is None or isinstance(model, str | Path):
-        return _from_model(load(model))
-    return _Entrant(model.name, model)
-
-
-def _rival(against: Source | Predictor, frame: pd.DataFrame, text: str | None) -> _Entrant:
-    if isinstance(against, pd.DataFrame):
-        return _from_file(against, frame, text)
-    if isinstance(against, str | Path):
-        path = Path(against)
-        if path.is_file() or (path.suffix and not path.is_dir()) or any(path.glob("predictions_*")):
-            return _from_file(path, frame, text)
-    return _from_model(against)
-
-
-def _label_scales(
-    entrant: _Entrant, only: str | None, scale: Scale | None, label_column: str | None
-) -> dict[str, Scale | None]:
-    """The range that each score's labels must be in. A user's own column may hold any number."""
-    scales: dict[str, Scale | None] = {}
-    for task in SCORE_TASKS:
-        if task in entrant.tasks and only in (None, task):
-            own = entrant.model.scales[task] if entrant.model is not None else None
-            scales[task] = scale or (None if label_column else own or SCORE_SCALE)
-            if scale and own and tuple(scale) != tuple(own):
-                log.info(
-                    "%s scores %s from %g to %g, and the labels run from %g to %g: go by the "
-                    "correlations, not by CCC or RMSE.",
-                    *(entrant.name, task, *own, *scale),
+def _wanted_tasks(entrant: Entrant, task: str | Sequence[str] | None) -> list[Task]:
+    if not _requests(task):
+        return list(entrant.tasks.values())
+    wanted = []
+    for name, kind in requested_kinds(_requests(task)).items():
+        own = entrant.tasks[find_column(entrant.tasks, name) or _refuse_tasks(entrant, [name])]
+        if kind is not None and not isinstance(own, kind):
+            if entrant.predictor is not None and (kind is Score or isinstance(own, Score)):
+                raise InputError(
+                    f"{entrant.name} predicts {own.name} as a {own.kind!r} task, and not as "
+                    f"{kind.kind!r}. Give --task {own.name} alone."
                 )
-    return scales
+            own = kind(own.name, column=own.column)
+        wanted.append(own)
+    return wanted
 
 
-def _shared_tasks(
-    corpus: pd.DataFrame, entrant: _Entrant, wanted: Sequence[str], source: str
-) -> list[str]:
-    predicted = [task for task in wanted if task in entrant.tasks]
-    if not predicted:
-        raise InputError(
-            f"{entrant.name} predicts {' and '.join(entrant.tasks)}, and not "
-            f"{' or '.join(wanted)}. Choose other predictions, or another --task."
-        )
-    if tasks := [task for task in predicted if values_of(corpus, task)[1].any()]:
-        return tasks
+def _refuse_tasks(entrant: Entrant, names: Sequence[str]) -> NoReturn:
     raise InputError(
-        f"{source} has no {' or '.join(predicted)} labels to evaluate against. "
-        "Give a file of labels with --gold, or name their column with --label-column."
+        f"{entrant.name} predicts {' and '.join(entrant.tasks)}, and not {' or '.join(names)}. "
+        "Choose other predictions, or another --task."
     )
 
 
-def _check_scored(corpus: pd.DataFrame, scored: pd.DataFrame, tasks: list[str], name: str) -> None:
-    counts = {task: len(paired(corpus, scored, task)[0]) for task in tasks}
-    if not any(counts.values()):
-        raise InputError(f"{name} scores none of the labelled essays. Check the files' columns.")
-    for task, count in counts.items():
-        if missing := int(values_of(corpus, task)[1].sum()) - count:
-            log.info("Labelled essays left out for want of a prediction of %s: %d.", task, missing)
+def _for_labels(task: Task, scale: Scale | None, label_column: str | None) -> Task:
+    """`task`, as its labels are given here. A user's own column may hold any number."""
+    if isinstance(task, Score) and (scale or label_column):
+        task = replace(task, scale=scale and (scale[0], scale[1]))
+    return replace(task, column=label_column or task.column)
 
 
-def _unseen_in(
-    trains: Sequence[Source], corpus: pd.DataFrame, text: str | None, writer_column: str | None
-) -> np.ndarray:
-    def read(source: Source) -> pd.DataFrame:
-        frame = frame_of(source)
-        own_text = find_column(frame.columns, text) if text else None
-        own_text = _text_column(frame, own_text, name_of(source), required=False)
-        return read_corpus(
-            source, text_column=own_text, writer_column=writer_column, scales={}, need_text=False
+def _labelled(
+    study: Corpus,
+    table: pd.DataFrame,
+    wanted: Sequence[Task],
+    sides: Sequence[Entrant],
+    all_needed: bool,
+) -> tuple[pd.DataFrame, list[Task]]:
+    """The corpus, and those of the `wanted` tasks that it has labels for."""
+    predictors = [side.predictor for side in sides if side.predictor is not None]
+    details = [name for it in predictors for name in it.writer_columns]
+    corpus, table = read_essays(study, table, wanted, details, need_text=bool(predictors))
+    source = study.title if study.gold is None else f"{study.title} with {name_of(study.gold)}"
+    for task in wanted:
+        corpus[task.true] = task.parse(label_cells(study, table, task), source)
+    tasks = [task for task in wanted if task.values(corpus, task.true)[1].any()]
+    if not tasks or (all_needed and len(tasks) < len(wanted)):
+        columns = " or ".join(task.column or task.name for task in wanted if task not in tasks)
+        raise InputError(
+            f"{source} has no {columns} labels to evaluate against. "
+            "Give a file of labels with --gold, or name their column with --label-column."
         )
+    for side in sides[1:]:
+        if not _shared(tasks, side):
+            _refuse_tasks(side, [task.name for task in tasks])
+    return corpus, tasks
 
-    if not trains:
-        return np.ones(len(corpus), dtype=bool)
-    shared = overlap(pd.concat(map(read, trains)), corpus)
-    log.info("%s", shared.describe())
-    return shared.unseen
+
+def _shared(tasks: Sequence[Task], side: Entrant) -> list[Task]:
+    """Those of `tasks` that `side` predicts. A model's score is no match for a class."""
+
+    def fits(task: Task) -> bool:
+        same_kind = isinstance(task, Score) == isinstance(side.tasks[task.name], Score)
+        return same_kind or side.predictor is None
+
+    return [task for task in tasks if task.name in side.tasks and fits(task)]
+
+
+def _misfits(
+    side: Entrant, corpus: pd.DataFrame, scored: pd.DataFrame, tasks: Sequence[Task]
+) -> Iterator[str]:
+    """A warning for each way in which the predictions `scored` do not answer to the labels."""
+    if not any(len(paired(corpus, scored, task)[0]) for task in tasks):
+        raise InputError(
+            f"{side.name} scores none of the labelled essays. Check the files' columns."
+        )
+    for task in tasks:
+        if task not in _shared(tasks, side):
+            yield f"{side.name} does not predict {task.name}, so that is not compared."
+            continue
+        labels, labelled = task.values(corpus, task.true)
+        if missing := labelled.sum() - len(paired(corpus, scored, task)[0]):
+            yield (
+                f"{missing:,} of the {labelled.sum():,} essays with a label for {task.name} have "
+                f"no prediction from {side.name}, and are left out."
+            )
+        if task.name not in side.models:  # nothing says what a bare file's columns stand for
+            continue
+        own = side.tasks[task.name]
+        if own.column and own.column != task.column:
+            yield (
+                f"{side.name} learnt {task.name} from the column {quoted(own.column)}, and is "
+                f"measured against {quoted(task.column or task.name)}."
+            )
+        if isinstance(own, Score) and isinstance(task, Score):
+            low, high = task.scale or (np.nanmin(labels), np.nanmax(labels))
+            off = own.is_off_scale(pd.Series([low, high])).any()
+            if off or task.scale not in (None, own.scale):
+                yield (
+                    f"{side.name} scores {task.name} from {own.ends[0]:g} to {own.ends[1]:g}, and "
+                    f"the labels run from {low:g} to {high:g}: go by the correlations, not by CCC "
+                    "or RMSE."
+                )
+
+
+def _overlap_with(
+    trains: Sequence[Source], corpus: pd.DataFrame, text: str | None, writer_column: str | None
+) -> Overlap:
+    def read(source: Source) -> pd.DataFrame:
+        # A training file may call its columns something else, and they are then found unasked.
+        table = frame_of(source)
+        own_text, own_writer = (
+            it and find_column(table.columns, it) for it in (text, writer_column)
+        )
+        own_text = _text_column(table, own_text, name_of(source), required=False)
+        study = Corpus(source, text_column=own_text, writer_column=own_writer)
+        return read_essays(study, table, (), (), need_text=False)[0]
+
+    return overlap(pd.concat(map(read, trains)), corpus)

@@ -8,8 +8,12 @@ import pytest
 
 from tests.browser import browser_page  # noqa: F401
 from wassa_tf.evaluation.assessment import assess
-from wassa_tf.evaluation.highlights import highlighted_essay
-from wassa_tf.evaluation.report import PredictionSummary, write_evaluation_report
+from wassa_tf.reports.evaluation import write_evaluation_report
+from wassa_tf.reports.highlights import highlighted_essay
+from wassa_tf.reports.predictions import PredictionSummary, write_predictions_report
+from wassa_tf.tasks import SHIPPED
+
+TASKS = list(SHIPPED.values())
 
 MARKUP = "<script>document.title='run'</script><img src=x> {{ 7 * 7 }} $\\frac$"
 
@@ -30,10 +34,10 @@ def test_the_summary_keeps_the_extremes_across_chunks(tmp_path):
     scores = [4, 4, 7, 4, 4, np.nan, 4, 4, 4, 4, 1, 4, 4]
     frame = pd.DataFrame({"answer": [f"essay {n}." for n in range(1, 14)], "pred_empathy": scores})
     frame["pred_note"] = np.where(np.isnan(scores), "not scored: no words", "")
-    summary = PredictionSummary("answer")
+    summary = PredictionSummary("answer", TASKS)
     summary.add(frame[:6])
     summary.add(frame[6:])
-    summary.write_report(tmp_path / "r.html", "Title")
+    write_predictions_report(tmp_path / "r.html", [summary], "Title")
     html = (tmp_path / "r.html").read_text()
     shown = re.findall(r"row (\d+)</span>.*?essay (\d+)\.", html, re.DOTALL)
     assert [int(row) for row, _ in shown] == [3, 1, 2, 4, 5, 11, 1, 2, 4, 5]
@@ -43,7 +47,7 @@ def test_the_summary_keeps_the_extremes_across_chunks(tmp_path):
 
 
 def test_the_summary_does_not_grow(corpus, predictions):
-    summary, chunk = PredictionSummary("essay"), corpus.join(predictions)
+    summary, chunk = PredictionSummary("essay", TASKS), corpus.join(predictions)
     summary.add(chunk)
     before = len(pickle.dumps(summary))
     for _ in range(10):
@@ -52,9 +56,9 @@ def test_the_summary_does_not_grow(corpus, predictions):
 
 
 def test_a_report_with_nothing_scored(tmp_path):
-    summary = PredictionSummary("essay")
+    summary = PredictionSummary("essay", TASKS)
     summary.add(pd.DataFrame({"essay": [""], "pred_empathy": [np.nan], "pred_emotion": [""]}))
-    summary.write_report(tmp_path / "r.html", "Title")
+    write_predictions_report(tmp_path / "r.html", [summary], "Title")
     assert "<b>0</b><span>of 1" in (tmp_path / "r.html").read_text()
 
 
@@ -73,13 +77,13 @@ def test_markup_stays_text_in_a_browser(
     predictions.loc[0, "pred_emotion"] = "$\\x$<img src=x>"
     if kind == "evaluation":
         history = {MARKUP: {"loss": [2, 1], "val_loss": [3, 2]}}
-        results = assess(corpus, predictions)
+        results = assess(corpus, predictions, TASKS)
         write_evaluation_report(out, corpus, predictions, results, MARKUP, history)
     else:
         explanation = json.dumps([{"start": 0, "end": 20, "empathy": 1, "distress": -1}])
-        summary = PredictionSummary("essay")
+        summary = PredictionSummary("essay", TASKS)
         summary.add(corpus.join(predictions).assign(pred_explanation=explanation, pred_note=MARKUP))
-        summary.write_report(out, MARKUP)
+        write_predictions_report(out, [summary], MARKUP)
 
     requests, complaints = [], []
     browser_page.on("request", lambda request: requests.append(request.url))

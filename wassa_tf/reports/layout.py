@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wassa_tf.schema import SCORE_TASKS, TASKS
+from wassa_tf.evaluation.audit import audited_metrics
+from wassa_tf.evaluation.metrics import tasks_of
+from wassa_tf.tasks import Score
 
 METRIC_NAMES = {
     "pearson": "Pearson r",
@@ -43,7 +45,9 @@ def result_tables(results: dict[str, Any]) -> list[TextTable]:
     """The tables for what `measure`, `assess` or `summarise_seeds` returned, headline first."""
     if "all_rows" in results:
         seen = f"All rows, {results['seen_rows']:,} of them seen in training (optimistic)"
-        tables = _figures(results, "Unseen writers") + _figures(results["all_rows"], seen)
+        tables = _figures(
+            results, "Unseen writers" if by_writer(results) else "Unseen essays"
+        ) + _figures(results["all_rows"], seen)
     elif results.get("seen_rows"):
         tables = _figures(results, "Seen in training (optimistic)")
     elif "peak" in results:
@@ -59,8 +63,9 @@ def result_tables(results: dict[str, Any]) -> list[TextTable]:
 
 def _figures(results: dict[str, Any], title: str) -> list[TextTable]:
     tables: list[TextTable] = []
-    for family in (SCORE_TASKS, ("emotion",)):
-        tasks = {task: results[task] for task in family if task in results}
+    for are_scores in (True, False):
+        names = [task.name for task in tasks_of(results) if isinstance(task, Score) == are_scores]
+        tasks = {name: results[name] for name in names}
         if not tasks:
             continue
         rows = [
@@ -68,14 +73,19 @@ def _figures(results: dict[str, Any], title: str) -> list[TextTable]:
             for name, label in METRIC_NAMES.items()
             if any(name in figures for figures in tasks.values())
         ]
-        for name, label in (("n", "essays"), ("writers", "writers"), ("unscored", "not scored")):
+        for name, label in _counts(results).items():
             if any(figures.get(name) for figures in tasks.values()):
                 rows.append([label, *(f"{figures.get(name, 0):,}" for figures in tasks.values())])
         note = ""
-        if family == SCORE_TASKS and "average_pearson" in results:
-            note = f"Average r of the two scores: {number(results['average_pearson'])}."
+        if are_scores and "average_pearson" in results:
+            note = f"Average r of the scores: {number(results['average_pearson'])}."
         tables.append(TextTable("" if tables else title, ["", *tasks], rows, note))
     return tables
+
+
+def _counts(results: dict[str, Any]) -> dict[str, str]:
+    writers = {"writers": "writers"} if by_writer(results) else {}
+    return {"n": "essays", **writers, "unscored": "not scored"}
 
 
 def _cell(figures: dict[str, Any], name: str) -> str:
@@ -84,9 +94,9 @@ def _cell(figures: dict[str, Any], name: str) -> str:
 
 def _comparison(results: dict[str, Any]) -> TextTable:
     rows = []
-    for task in TASKS:
+    for task in results["comparison"]:
         for name in ("pearson", "spearman", "ccc", "rmse", "macro_f1", "accuracy"):
-            if pair := results["comparison"].get(task, {}).get(name):
+            if pair := results["comparison"][task].get(name):
                 gap = f"{number(pair['difference'], '+')} {span(pair['interval'])}".strip()
                 winner = pair["better"].upper() if pair["better"] else "unclear"
                 sides = number(pair["a"]), number(pair["b"])
@@ -96,29 +106,50 @@ def _comparison(results: dict[str, Any]) -> TextTable:
 
 
 def audit_tables(results: dict[str, Any]) -> list[TextTable]:
+    """For each task in `results`, a table of its figures by demographic group."""
     tables = []
-    for task, details in results.get("audit", {}).items():
-        names = ("rmse", "ccc") if task in SCORE_TASKS else ("accuracy", "macro_f1")
-        header = ["", "group", "writers", "essays", *(METRIC_NAMES[name] for name in names)]
+    counts = {"writers": "writers", "n": "essays"} if by_writer(results) else {"n": "essays"}
+    for task in tasks_of(results):
+        if not (details := results.get("audit", {}).get(task.name)):
+            continue
+        names = audited_metrics(task)
+        header = ["", "group", *counts.values(), *(METRIC_NAMES[name] for name in names)]
         rows = [
             [
                 "" if position else detail,
                 group["group"] + (" *" if group["too_small"] else ""),
-                f"{group['writers']:,}",
-                f"{group['n']:,}",
+                *(f"{group[name]:,}" for name in counts),
                 *(_cell(group, name) for name in names),
-                *([number(group["bias"], "+")] if task in SCORE_TASKS else []),
+                *([number(group["bias"], "+")] if isinstance(task, Score) else []),
             ]
             for detail, groups in details.items()
             for position, group in enumerate(groups)
         ]
-        note = "* Too few writers to draw a conclusion from."
-        if task in SCORE_TASKS:
+        note = f"* Too few {header[2]} to draw a conclusion from."
+        if isinstance(task, Score):
             header.append("bias")
             note += " Bias is the mean of predicted minus true."
-        tables.append(TextTable(f"{task.capitalize()} by group", header, rows, note, 2))
+        tables.append(TextTable(f"{heading(task.name)} by group", header, rows, note, 2))
     return tables
 
 
-def has_intervals(results: dict[str, Any]) -> bool:
-    return any(results.get(task, {}).get("intervals") for task in TASKS)
+def heading(name: str) -> str:
+    """`name` at the start of a line. Unlike `str.capitalize`, it leaves "PHQ_9" as it is."""
+    return name[:1].upper() + name[1:]
+
+
+def by_writer(results: dict[str, Any]) -> bool:
+    """Whether it was known who wrote what, when `results` were measured."""
+    return results.get("by_writer", True)
+
+
+def interval_note(results: dict[str, Any]) -> str:
+    """What the brackets in the tables of `results` hold, or "" if there are none."""
+    if not any(results[task.name].get("intervals") for task in tasks_of(results)):
+        return ""
+    if by_writer(results):
+        return "In brackets: 95% intervals, from resampling writers."
+    return (
+        "In brackets: 95% intervals, from resampling essays. Nothing says who wrote which, so "
+        "they are too narrow if anyone wrote several."
+    )

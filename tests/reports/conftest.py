@@ -1,0 +1,1 @@
+from tests.evaluation.conftest import corpus, predictions  # noqa: F401

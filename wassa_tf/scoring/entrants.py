@@ -1,0 +1,131 @@
+"""One side of an evaluation: a model that has yet to run, or predictions that are already made."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.corpora.companions import Source, name_of
+from wassa_tf.corpora.leaks import seen_rows, unseen_by_model
+from wassa_tf.errors import InputError
+from wassa_tf.evaluation.prediction_files import parse_predictions, read_predictions, tasks_in
+from wassa_tf.models.catalogue import find_model
+from wassa_tf.models.folder import Model
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.predictor import Predictor, load
+from wassa_tf.tasks import Task
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """What made the predictions, and how to get them.
+
+    Args:
+        name: What messages call it.
+        tasks: What it predicts, by name.
+        models: The model behind each task, where that is known.
+        identities: The `Model.identity` of each model behind it, even one that is not at hand.
+        predictor: What to run, unless the predictions are made.
+        made: Their pred_* columns, as typed.
+    """
+
+    name: str
+    tasks: dict[str, Task]
+    models: dict[str, Model]
+    identities: list[str]
+    predictor: Predictor | None = None
+    made: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def predict(self, corpus: pd.DataFrame, tasks: Sequence[Task]) -> pd.DataFrame:
+        """The pred_* columns of `tasks`, for each row of `corpus`."""
+        if self.predictor is None:
+            return parse_predictions(self.made, tasks, self.name)
+        details = [name for name in WRITER_COLUMNS if corpus[name].notna().any()]
+        return self.predictor.predict(corpus[["essay", *details]]).filter(regex="^pred_")
+
+    def exposure(self, corpus: pd.DataFrame, tasks: Sequence[Task]) -> "Exposure":
+        """Which rows of `corpus` the models behind `tasks` met in training."""
+        models = dict.fromkeys(self.models[it.name] for it in tasks if it.name in self.models)
+        found = [seen_rows(corpus, model.arrays("essays")) for model in models]
+        trained_on, picked_epoch, known_writer = (
+            np.any([np.zeros(len(corpus), dtype=bool), *(rows[kind] for rows in found)], axis=0)
+            for kind in ("trained_on", "picked_epoch", "profiles")
+        )
+        unseen = unseen_by_model(corpus, trained_on, known_writer) if found else ~trained_on
+        return Exposure(self.name, trained_on, picked_epoch, unseen)
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """What the entrant `name` knows of the essays under evaluation, as masks of their rows."""
+
+    name: str
+    trained_on: np.ndarray
+    picked_epoch: np.ndarray
+    unseen: np.ndarray  # neither the essay nor its writer was in the training data
+
+    def warnings(self) -> list[str]:
+        """A sentence for each way in which this flatters the figures."""
+        said = []
+        if trained_on := self.trained_on.sum():
+            said.append(
+                f"{self.name} was trained on {trained_on:,} of these {len(self.unseen):,} essays, "
+                "which inflates its figures on them and on their writers."
+            )
+        if others := (~self.unseen & ~self.trained_on).sum():
+            said.append(
+                f"{others:,} essays are new to {self.name}, but it was trained on their writers."
+            )
+        if picked := (self.picked_epoch & ~self.trained_on).sum():
+            said.append(
+                f"{picked:,} of these essays picked the epoch of {self.name}, so its figures are "
+                "a little high."
+            )
+        return said
+
+
+def from_model(model: str | Path | Predictor | None) -> Entrant:
+    """The entrant for a loaded `model`, its name or its folder, or for the default one."""
+    predictor = load(model) if model is None or isinstance(model, str | Path) else model
+    models = dict(predictor.models)
+    identities = list(dict.fromkeys(it.identity for it in models.values()))
+    return Entrant(predictor.name, dict(predictor.tasks), models, identities, predictor)
+
+
+def from_columns(made: pd.DataFrame, name: str) -> Entrant:
+    """The entrant `name`, whose pred_* columns are `made`.
+
+    Saving a model's scores to a file must not hide what it was trained on. So where `pred_model`
+    names a model that is at hand, that model's training essays and label columns count.
+    """
+    tasks = {task.name: task for task in tasks_in(made)}
+    cells = made["pred_model"].dropna().astype(str).unique() if "pred_model" in made else ()
+    identities = [it.strip() for cell in cells for it in cell.split(" + ") if "@" in it]
+    models: dict[str, Model] = {}
+    for identity in identities:
+        with suppress(InputError):  # the file may come from another machine
+            if (model := find_model(identity.rpartition("@")[0])).identity == identity:
+                models = {it: model for it in model.tasks if it in tasks} | models
+    tasks |= {it: model.tasks[it] for it, model in models.items()}
+    return Entrant(name, tasks, models, identities, made=made)
+
+
+def from_file(source: Source, essays: pd.DataFrame, text_column: str | None) -> Entrant:
+    """The entrant whose predictions for `essays`, with their `text_column`, are in `source`."""
+    return from_columns(read_predictions(source, essays, text_column), name_of(source))
+
+
+def from_either(
+    given: Source | Predictor, essays: pd.DataFrame, text_column: str | None
+) -> Entrant:
+    """`from_file` if `given` is a table or a submission, and otherwise `from_model`."""
+    if isinstance(given, pd.DataFrame):
+        return from_file(given, essays, text_column)
+    if isinstance(given, str | Path):
+        path = Path(given)
+        if path.is_file() or (path.suffix and not path.is_dir()) or any(path.glob("predictions_*")):
+            return from_file(path, essays, text_column)
+    return from_model(given)
