@@ -52,7 +52,8 @@ def toy_pvg(tmp_path_factory, toy_encoder):
     """PVG for distress, which has every branch, on the toy encoder."""
     out = tmp_path_factory.mktemp("models") / "pvg"
     data = EXAMPLES / "train.csv"
-    return wassa_tf.train(data, "distress", encoder=toy_encoder, out=out, precision="float32")
+    quick = {"epochs": 25, "learning_rate": 0.005, "precision": "float32"}
+    return wassa_tf.train(data, "distress", encoder=toy_encoder, out=out, **quick)
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,5 @@
 """The names and scales that every package shares."""
 
-SCORE_TASKS = ("empathy", "distress")
-TASKS = (*SCORE_TASKS, "emotion")
-SCORE_SCALE = (1.0, 7.0)
-EMOTIONS = ("anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise")
-
 DEMOGRAPHICS = ("gender", "education", "race", "age")
 PERSONALITY = (
     "personality_conscientiousness",

@@ -5,10 +5,10 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from wassa_tf.corpora.details import check_writer_columns, parse_details
 from wassa_tf.errors import InputError
 from wassa_tf.schema import DEMOGRAPHICS, PERSONALITY, TRAITS
 from wassa_tf.tables.reading import open_table
-from wassa_tf.corpora.details import check_writer_columns, parse_details
 
 NEEDED = (*DEMOGRAPHICS, *TRAITS)
 

@@ -6,12 +6,11 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
-from wassa_tf.errors import InputError
 from wassa_tf.corpora.leaks import essay_hashes, overlap, writer_groups
-from wassa_tf.evaluation.metrics import score_metrics
+from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.corpora.splits import hold_out_writers, writer_folds
+from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
-from wassa_tf.tables.corpus import read_corpus
 
 
 def test_hashes_never_change():
@@ -76,7 +75,7 @@ def test_labels_shuffled_among_writers_cannot_be_predicted():
 
     def r(folds):
         guesses = cross_val_predict(KNeighborsRegressor(1), corpus[list(TRAITS)], labels, cv=folds)
-        return score_metrics(labels, guesses)["pearson"]
+        return np.corrcoef(labels, guesses)[0, 1]
 
     assert r(KFold(5, shuffle=True, random_state=0)) > 0.95
     assert abs(r(writer_folds(corpus))) < 0.15
@@ -84,11 +83,8 @@ def test_labels_shuffled_among_writers_cannot_be_predicted():
 
 def test_the_2022_splits_raise_no_alarm_and_fold_as_scikit_learn_does(corpora):
     folder = corpora / "wassa2022"
-    train = read_corpus(folder / "messages_train_ready_for_WS.tsv")
-    dev = read_corpus(
-        folder / "messages_dev_features_ready_for_WS_2022.tsv",
-        gold=folder / "goldstandard_dev_2022.tsv",
-    )
+    train = read_corpus(Corpus(folder / "messages_train_ready_for_WS.tsv"))
+    dev = read_corpus(Corpus(folder / "messages_dev_features_ready_for_WS_2022.tsv"))
     assert not overlap(train, dev)
     ids = pd.read_csv(folder / "messages_train_ready_for_WS.tsv", sep="\t")["response_id"]
     expected = [held.tolist() for _, held in GroupKFold(5).split(ids, groups=ids)]

@@ -2,39 +2,56 @@ import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from tests.toy import CASES
+from wassa_tf.corpora import download
+from wassa_tf.corpora.labels import requested_kinds
+from wassa_tf.corpora.leaks import overlap, people, writer_groups
+from wassa_tf.corpora.loading import load_training_data
+from wassa_tf.corpora.locating import locate
+from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.errors import InputError
-from wassa_tf.schema import EMOTIONS, TASKS, TRAITS, WRITER_COLUMNS
-from wassa_tf.tables import download
-from wassa_tf.tables.corpus import load_training_data, read_corpus
+from wassa_tf.schema import TRAITS, WRITER_COLUMNS
+from wassa_tf.tasks import SHIPPED, OneOf, Score, SeveralOf
+from wassa_tf.tasks.shipped import EMOTION, EMPATHY
 
 LABELLED = "essay,empathy\nSo sad,6.5\nFine,1\n"
 
 
+def load(data, *tasks, dev=None, **settings):
+    studies, dev = locate(data, dev)
+    return load_training_data(studies, requested_kinds(tasks or ["empathy"]), dev, **settings)
+
+
+def study(**columns):
+    frame = pd.DataFrame(columns)
+    return frame.assign(essay=[f"essay {number}" for number in range(len(frame))])
+
+
 def test_the_corpora_resolve_to_the_2022_split(corpora):
-    data = load_training_data([corpora], TASKS, details=WRITER_COLUMNS)
+    data = load(corpora, "all", details=WRITER_COLUMNS)
     assert (len(data.train), len(data.dev), data.train["writer"].nunique()) == (1860, 270, 372)
-    assert list(data.dev) == ["essay", "id", "writer", "source", *TASKS, *WRITER_COLUMNS]
     assert data.dev.notna().all(axis=None)
     assert not set(data.train["writer"]) & set(data.dev["writer"])
     assert data.sources[-1] == "goldstandard_dev_2022.tsv"
-    assert data.emotions == EMOTIONS
+    assert data.tasks == SHIPPED
     assert "research" in data.terms
+    assert data.published
 
 
 def test_the_other_corpora(corpora):
-    def load(name):
-        return load_training_data([corpora / name], ["empathy"], details=WRITER_COLUMNS)
-
-    y2023, y2024, buechel = load("wassa2023").train, load("wassa2024").train, load("buechel2018")
-    assert (len(y2023), y2023["writer"].nunique()) == (792, 59)
-    assert set(y2023["emotion"]) == {"", *EMOTIONS}
+    y2023 = load(corpora / "wassa2023", "emotion")
+    assert (len(y2023.train), y2023.train["writer"].nunique()) == (792, 59)
+    assert y2023.tasks["emotion"] == SeveralOf("emotion", tuple(sorted([*EMOTION.classes, "hope"])))
+    y2024 = load(corpora / "wassa2024", details=WRITER_COLUMNS).train
     assert len(y2024) == 100
     assert y2024[list(WRITER_COLUMNS)].notna().all(axis=None)
     assert y2024["essay"].str.contains('"').any()
     assert not y2024["essay"].str.contains("\\", regex=False).any()
+    buechel = load(corpora / "buechel2018")
     assert (len(buechel.train), buechel.dev, buechel.terms[:9]) == (1860, None, "CC BY 4.0")
 
 
@@ -44,35 +61,116 @@ def test_an_official_folder_with_headerless_gold(saved, tmp_path):
     saved(f"{header}\tgold_empathy\temotion\n{rows}", "y/WASSA23_essay_level_with_labels_train.tsv")
     saved(f"{header}\nd\t1\n", "y/WASSA23_essay_level_dev.tsv")
     saved("7\t2\tFear\t1\t2\t3\t4\t5\t1.5\t2.5\t3.5\t4.5\n", "y/goldstandard_dev.tsv")
-    data = load_training_data([tmp_path], ["empathy", "emotion"], details=TRAITS)
-    assert data.train["emotion"].tolist() == ["sadness", "", "joy"]
-    assert data.train["empathy"].fillna(0).tolist() == [2, 3, 0]
+    data = load(tmp_path, "empathy", "emotion:class", details=TRAITS)
+    assert data.tasks["emotion"] == EMOTION
+    taught = EMOTION.targets(data.train["taught_emotion"])
+    assert np.isnan(taught[1]).all()
+    assert [EMOTION.classes[row.argmax()] for row in taught[[0, 2]]] == ["sadness", "joy"]
+    assert data.train["true_empathy"].fillna(0).tolist() == [2, 3, 0]
     assert data.train["writer"][2] == ""
     assert data.train["writer"][0] != data.dev["writer"][0]
-    columns = [*TASKS, "personality_openness", "iri_empathic_concern"]
-    assert data.dev.loc[0, columns].tolist() == [7, 2, "fear", 2, 4.5]
+    columns = [*(it.true for it in data.tasks.values()), "personality_openness"]
+    assert data.dev.loc[0, columns].tolist() == [7, "fear", 2]
 
 
 def test_gold_with_a_header_is_matched_by_id(saved):
-    essays = saved("id,essay\n1,a\n2,b\n")
-    corpus = read_corpus(essays, gold=saved("id,Empathy\n2,7\n1,3\n", "gold.csv"))
-    assert corpus["empathy"].tolist() == [3, 7]
+    def read(gold):
+        return read_corpus(Corpus(saved("id,essay\n1,a\n2,b\n"), gold=gold), [EMPATHY])
+
+    assert read(saved("id,Empathy\n2,7\n1,3\n", "gold.csv"))["true_empathy"].tolist() == [3, 7]
     with pytest.raises(InputError, match="same ids"):
-        read_corpus(essays, gold=saved("id,empathy\n3,7\n1,3\n", "gold.csv"))
+        read(saved("id,empathy\n3,7\n1,3\n", "gold.csv"))
     with pytest.raises(InputError, match="1 rows of labels"):
-        read_corpus(essays, gold=saved("1\t2\n", "gold.tsv"))
+        read(saved("1\t2\n", "gold.tsv"))
 
 
 def test_a_users_own_labels(saved):
     path = saved("Who;essay;Warmth;mood\nann;a;-2,5;Calm\nbo;b;40;None\nbo;c;n/a;\n")
-    data = load_training_data([path], ["empathy"], label_column="warmth", writer_column="who")
-    assert data.scales == {"empathy": (-2.5, 40)}
+    data = load(path, label_column="warmth", writer_column="who")
+    assert data.tasks == {"empathy": Score("empathy", (-2.5, 40), column="warmth")}
     assert data.train["writer"].nunique() == 2
-    assert (data.sources, data.terms) == (["answers.csv"], "")
-    assert load_training_data([path], ["emotion"], label_column="mood").emotions == ("calm", "none")
+    assert (data.sources, data.terms, data.published) == (["answers.csv"], "", False)
+    assert load(path, "mood").tasks == {"mood": OneOf("mood", ("calm", "none"))}
     frame = pd.DataFrame({"essay": ["a", "b"], "distress": [0, 100]}, index=[5, 5])
-    scaled = load_training_data([frame], ["distress"], scale=(0, 100))
-    assert scaled.train["distress"].to_dict() == {0: 0, 1: 100}
+    assert load(frame, "distress", scale=(0, 100)).train["true_distress"].to_dict() == {
+        0: 0,
+        1: 100,
+    }
+
+
+@pytest.mark.parametrize(
+    ("request_", "labels", "task"),
+    [
+        ("age", [20, 35, 99, 80], Score("age", (20, 99))),
+        ("Q7: how much", ["1", "2,5", "9", ""], Score("Q7_how_much", (1, 9))),
+        ("x", [0, 1, 1, 0], OneOf("x", ("0", "1"))),
+        ("x:score", [0, 1, 1, 0], Score("x", (0, 1))),
+        ("x:class", [1, 2, 3, 1], OneOf("x", ("1", "2", "3"))),
+        ("x", ["Low", "high", "medium", "low"], OneOf("x", ("high", "low", "medium"))),
+        ("x", ["work", "friends/family", "work"], OneOf("x", ("friends/family", "work"))),
+        ("x", ["a", "b", "b, a", "c;a"], SeveralOf("x", ("a", "b", "c"))),
+    ],
+)
+def test_a_tasks_kind_is_read_from_its_labels_unless_it_is_given(request_, labels, task):
+    column = request_.removesuffix(":score").removesuffix(":class")
+    assert load(study(**{column: labels}), request_).tasks == {task.name: task}
+
+
+@pytest.mark.parametrize("code", [-99, -9, 99, 999, -77, 98])
+@pytest.mark.parametrize("task", ["empathy", "rating"])
+def test_a_code_for_no_answer_is_a_missing_label(task, code):
+    data = load(study(**{task: [1, 4, 7, code, 2]}), task)
+    assert data.tasks[task].scale == (1, 7)
+    assert data.train[f"taught_{task}"].isna().tolist() == [False, False, False, True, False]
+
+
+def test_the_training_files_that_users_bring(caplog):
+    caplog.set_level("INFO", "wassa_tf")
+    data = load(CASES / "training/missing-99.csv", label_column="rating")
+    assert data.train["true_empathy"].isna().sum() == 2
+    assert data.tasks["empathy"].scale[0] >= 1
+    assert "'-99' for a missing label, in 2 cell" in caplog.text
+    assert len(set(people(load(CASES / "training/user-id.csv").train))) == 50
+    with pytest.raises(InputError, match=r"(?=.*'-99' in row \d+)(?=.*'sad\w+' in row \d+)"):
+        load(CASES / "training/emotion-typo.csv", "emotion")
+
+
+def test_a_panels_id_outranks_the_id_of_a_response():
+    rows = study(ResponseId=["R1", "R2", "R3"], PROLIFIC_PID=["a", "a", "b"], empathy=[1, 2, 3])
+    assert load(rows).train["writer"].tolist() == ["a", "a", "b"]
+
+
+@pytest.mark.parametrize("named", [None, "participant"])
+def test_an_id_is_one_writer_in_the_development_file_whatever_its_column(named):
+    dev = study(participant_id=[2, 3], empathy=[1, 2])
+    data = load(study(participant=[1, 2], empathy=[1, 2]), dev=dev, writer_column=named)
+    assert overlap(data.train, data.dev).unseen.tolist() == [False, True]
+
+
+def test_two_studies_with_one_name_and_the_same_ids_merge_only_for_splits(saved, caplog):
+    caplog.set_level("INFO", "wassa_tf")
+    rows = "writer,essay,empathy\n1,a,1\n2,b,7\n"
+    train = load([saved(rows, "a/train.csv"), saved(rows, "b/train.csv")]).train
+    assert train["study"].unique().tolist() == ["a/train.csv", "b/train.csv"]
+    assert (len(set(writer_groups(train))), len(set(people(train)))) == (2, 4)
+    assert "2 writers' ids are in more than one training file" in caplog.text
+
+
+@pytest.mark.parametrize("scale", [(0, 100), (1, 5)])
+def test_each_study_labels_its_own_tasks_on_its_own_scale(scale):
+    first = study(worry=np.linspace(1, 9, 40), mood=["up", "down"] * 20)
+    same, other = study(worry=np.linspace(2, 9, 40)), study(worry=np.linspace(*scale, 40))
+    data = load([first, same, other, study(joy=[1, 2, 3])], "worry", "mood", "joy")
+    assert [task.scale for task in data.tasks.values() if task.kind == "score"] == [(1, 9), (1, 3)]
+    assert data.train["true_worry"].notna().sum() == 80
+    assert data.train["taught_worry"][40:80].tolist() == same["worry"].tolist()
+    ours, theirs = data.train["taught_worry"][:80], data.train["taught_worry"][80:120]
+    assert (theirs.mean(), theirs.std()) == pytest.approx((ours.mean(), ours.std()))
+
+
+def test_one_slip_in_a_second_study_is_not_taken_for_a_scale():
+    with pytest.raises(InputError, match="'55' is off the scale"):
+        load([study(empathy=[1, 7]), study(empathy=[*np.linspace(1, 7, 30), 55])])
 
 
 @pytest.mark.parametrize(
@@ -90,14 +188,28 @@ def test_a_users_own_labels(saved):
 )
 def test_refused_training_files(saved, text, options, message):
     with pytest.raises(InputError, match=message):
-        load_training_data([saved(text)], ["empathy"], **options)
+        load(saved(text), **options)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "message"),
+    [
+        (["gratitud"], "no gratitud labels.*'note'"),
+        (["x", "x_low"], "'x_low'"),
+        (["note"], "'note'"),
+        (["x:number"], ":score"),
+    ],
+)
+def test_refused_tasks(tasks, message):
+    with pytest.raises(InputError, match=message):
+        load(study(x=[1, 2, 3], x_low=[1, 2, 3], note=[1, 2, 3]), *tasks)
 
 
 def test_only_details_that_are_read_are_checked(saved):
     path = saved("essay,empathy,gender,education,race,age\na,1,1,6,1,3\nb,2,2,6,1,40\n")
-    load_training_data([path], ["empathy"])
+    load(path)
     with pytest.raises(InputError, match="column 'age'"):
-        load_training_data([path], ["empathy"], details=WRITER_COLUMNS)
+        load(path, details=WRITER_COLUMNS)
 
 
 @pytest.fixture
@@ -126,7 +238,7 @@ def server(tmp_path, monkeypatch):
 
 def test_default_data_is_the_variable_then_the_folder_then_one_download(server, saved, monkeypatch):
     def sources():
-        return load_training_data([], ["empathy"]).sources
+        return load([]).sources
 
     assert sources() == sources() == ["messages.csv"]
     assert server.requests == 1
@@ -140,5 +252,5 @@ def test_default_data_is_the_variable_then_the_folder_then_one_download(server, 
 def test_a_failed_download_keeps_nothing_and_names_the_example(server, tmp_path, status, message):
     server.status, server.body = status, "something else"
     with pytest.raises(InputError, match=f"{message}.*--data examples/train.csv --out"):
-        load_training_data([], ["empathy"])
+        load([])
     assert not list((tmp_path / "cache/corpora").iterdir())

@@ -26,17 +26,36 @@ def their_encoder(monkeypatch, tmp_path):
     "saved", sorted(RELEASED.glob("format-*/*.csv")), ids=lambda it: f"{it.parent.name}-{it.stem}"
 )
 def test_a_released_model_gives_what_it_gave(saved):
-    found = wassa_tf.load(saved.with_suffix(""), "float32").predict(ROWS).filter(like="pred_")
     expected = pd.read_csv(saved, keep_default_na=False)
+    found = wassa_tf.load(saved.with_suffix(""), "float32").predict(ROWS).filter(like="pred_")
+    found = found.drop(columns=["pred_note_codes", "pred_model"])  # which came later
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=2e-4)
 
 
-def test_a_released_model_can_be_adapted():
-    start = RELEASED / "format-1/base"
+@pytest.mark.parametrize(
+    "start", sorted(RELEASED.glob("format-*/base")), ids=lambda it: it.parent.name
+)
+def test_a_released_model_can_be_adapted(start):
     adapted = wassa_tf.train(TRAIN[:30], dev=TRAIN[30:], start_from=start, precision="float32")
     metrics = adapted.models["emotion"].metrics
     assert set(metrics["comparison"]) >= {"empathy", "distress", "emotion"}
     assert metrics["emotion"]["accuracy"] > 0.35  # thirty essays alone give far less
+
+
+def test_a_released_model_keeps_its_label_column_and_is_no_default_unless_published():
+    own = shutil.copytree(RELEASED / "format-2/own-scale", Path("saved_models/trained/empathy-1"))
+    assert wassa_tf.load(own).tasks["empathy"].column == "age"
+    assert wassa_tf.load().name == "base"
+
+    path = (
+        shutil.copytree(RELEASED / "format-2/pvg", Path("saved_models/trained/all-1"))
+        / "config.json"
+    )
+    config = json.loads(path.read_text())
+    files = ["messages_train_ready_for_WS.tsv", "messages_dev_features_ready_for_WS_2022.tsv"]
+    config["data"] |= {"files": [*files, "goldstandard_dev_2022.tsv"], "example": False}
+    path.write_text(json.dumps(config))
+    assert wassa_tf.load().name.endswith("all-1")
 
 
 def test_a_later_format_asks_for_an_upgrade():

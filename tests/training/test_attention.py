@@ -9,7 +9,7 @@ import pytest
 import wassa_tf
 from tests.toy import EXAMPLES, write_toy_encoder
 from wassa_tf.encoder import cache
-from wassa_tf.training import cloze
+from wassa_tf.systems.cloze import fit as cloze
 
 CUES = {"sad": "sadness", "afraid": "fear", "glad": "joy"}
 WORDS = pd.read_csv(EXAMPLES / "train.csv")["essay"].str.findall(r"\b[a-z]+").explode()
@@ -69,7 +69,7 @@ def test_adapting_to_other_labels_starts_afresh(attentive):
     own = cued(40).assign(emotion=lambda rows: np.where(rows["emotion"] == "joy", "up", "down"))
     start = attentive.folders[0]
     adapted = wassa_tf.train(own[:20], "emotion", dev=own[20:], start_from=start)
-    assert adapted.models["emotion"].heads[0].emotions == ("down", "up")
+    assert adapted.tasks["emotion"].classes == ("down", "up")
 
 
 def test_the_predictions_that_calibrate_it_are_for_unseen_writers(fit, monkeypatch):
@@ -84,7 +84,7 @@ def test_the_predictions_that_calibrate_it_are_for_unseen_writers(fit, monkeypat
     rows = {"essay": essays(np.take(words, writers)), "emotion": labels, "writer_id": writers}
     predictor = fit(rows := pd.DataFrame(rows))
     assert accuracy(predictor, rows) > 0.65
-    guesses = np.take(predictor.heads[0].emotions, held_out[0].argmax(axis=1))
+    guesses = np.take(predictor.tasks["emotion"].classes, held_out[0].argmax(axis=1))
     assert (guesses == labels).mean() < 0.45
 
 
@@ -93,7 +93,7 @@ def test_one_pass_serves_every_seed_and_a_seed_repeats_a_run(fit, tmp_path, capl
     caplog.set_level(logging.INFO, "wassa_tf")
     settings = {"encoder": write_toy_encoder(tmp_path / "fresh", seed=6), "teacher": "large"}
     first, again, other = (
-        fit(cued(20), seed=seed, **settings).models["emotion"].arrays("0")["attention/kernel"]
+        fit(cued(20), seed=seed, **settings).models["emotion"].arrays("0")["attention_0/kernel"]
         for seed in (0, 0, 1)
     )
     # The training essays, then the held-out ones, and no teacher: it is not for emotion.

@@ -6,9 +6,11 @@ import pytest
 
 import wassa_tf
 from tests.toy import EXAMPLES, write_toy_encoder
+from wassa_tf.corpora.leaks import seen_rows
 from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
 from wassa_tf.training.crossval import crossval
+from wassa_tf.training.options import Options
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 UNRELATED = pd.read_csv(EXAMPLES / "unrelated.csv")["text"]
@@ -53,7 +55,7 @@ def test_adapting_starts_from_the_model_and_says_whether_it_helped(toy_base):
     assert model.metrics["empathy"]["n"] == model.config["data"]["essays"] == 30
     before, after = (it.predict(TRAIN["essay"])["pred_empathy"] for it in (toy_base, adapted))
     assert before.corr(after) > 0.7
-    assert adapted.trained_on(TRAIN["essay"]).all()
+    assert seen_rows(TRAIN, model.arrays("essays"))["trained_on"].all()
     assert "Paired comparison" in (model.folder / "README.md").read_text()
 
 
@@ -72,7 +74,9 @@ def test_a_teacher_changes_the_scores_alone_and_never_sees_a_folds_labels(
     np.testing.assert_allclose(taught["pred_emotion_joy"], alone["pred_emotion_joy"], atol=1e-5)
 
     noise = TRAIN.assign(empathy=np.random.default_rng(0).uniform(1, 7, len(TRAIN)))
-    assert crossval(noise, "empathy", teacher="large", **settings)["empathy"]["pearson"] < 0.2
+    assert (
+        crossval(noise, Options("empathy", teacher="large", **settings))["empathy"]["pearson"] < 0.2
+    )
 
 
 def test_only_a_cloze_model_can_be_adapted(toy_pvg):

@@ -2,6 +2,7 @@ import json
 import logging
 from pathlib import Path
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,11 +10,14 @@ import pytest
 import wassa_tf
 from tests.toy import EXAMPLES, write_toy_encoder, write_toy_nrc
 from wassa_tf.errors import InputError, WassaError
-from wassa_tf.schema import EMOTIONS, WRITER_COLUMNS
-from wassa_tf.systems.pvg import TABLE_2, build_network
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.systems.pvg.head import TABLE_2
+from wassa_tf.systems.pvg.network import build_network
 from wassa_tf.systems.recipes import recipe_for
 from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.tasks import SHIPPED
 from wassa_tf.training.crossval import crossval
+from wassa_tf.training.options import Options
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 TEXT = TRAIN.drop(columns=list(WRITER_COLUMNS))
@@ -21,13 +25,12 @@ TEXT = TRAIN.drop(columns=list(WRITER_COLUMNS))
 
 @pytest.fixture
 def plain(toy_encoder):
-    """One recipe for most tests, so that its loop compiles once."""
-    return {"system": "pvg-text", "encoder": toy_encoder, "precision": "float32"}
+    return {"system": "pvg-text", "encoder": toy_encoder, "precision": "float32", "epochs": 2}
 
 
 def full_size_network(system, task):
     sizes = {"personality": 5, "iri": 4, "nrc": 6, "empath": 15}
-    spec = HeadSpec((task,), recipe_for(system, task), {}, EMOTIONS)
+    spec = HeadSpec((SHIPPED[task],), recipe_for(system, SHIPPED[task]))
     spec.scalers = {name: ((0,) * size, (1,) * size) for name, size in sizes.items()}
     spec.codes = {"gender": (1, 2, 5), "education": tuple(range(7)), "race": tuple(range(6))}
     return build_network(spec, spec.recipe, 768)
@@ -42,7 +45,7 @@ def full_size_network(system, task):
         ("pvg-lexicons", "empathy", "T1 T2 C N L", "high emotion score"),
         ("pvg", "empathy", "T1 T2 C N", "high emotion score"),
         ("pvg", "distress", "T1 T2 C N L", "high emotion score"),
-        ("pvg", "emotion", "T2", "emotion"),
+        ("pvg", "emotion", "T2", "classes"),
     ],
 )
 def test_each_row_of_table_3_has_its_branches(system, task, views, outputs):
@@ -52,6 +55,36 @@ def test_each_row_of_table_3_has_its_branches(system, task, views, outputs):
     assert found == {name: units[name] for name in ["H", *views.split()]}
     assert set(network.output) == set(outputs.split())
     assert network.count_params() < 110_000
+
+
+def test_the_l2_penalties_and_the_dropout_are_in_the_network():
+    network = full_size_network("pvg-lexicons", "distress")
+    penalised = [it for it in network.layers if getattr(it, "kernel_regularizer", None)]
+    assert {it.name for it in penalised} == {"H", "T1", "T2", "entities_dense", "C", "N", "L"}
+    squares = sum(np.square(it.kernel.numpy()).sum() for it in penalised)
+    assert float(sum(network.losses)) == pytest.approx(5e-4 * squares, rel=1e-4)
+    dropout = network.get_layer("dropout")
+    assert (dropout.rate, dropout.output) == (0.2, network.get_layer("H").input)
+
+
+def test_keras_fits_it_with_the_papers_callbacks_and_sets_no_global_seed(plain, monkeypatch):
+    calls, fit = [], keras.Model.fit
+    monkeypatch.setattr(keras.Model, "fit", lambda *a, **k: calls.append((a, k)) or fit(*a, **k))
+    for seeder in ("numpy.random.seed", "tensorflow.random.set_seed"):
+        monkeypatch.setattr(seeder, None)
+    wassa_tf.train(TEXT, "empathy", **plain | {"system": "pvg-multitask"})
+
+    (((network, batches), settings),) = calls
+    slower, stop, _ = settings["callbacks"]
+    assert isinstance(slower, keras.callbacks.ReduceLROnPlateau)
+    assert isinstance(stop, keras.callbacks.EarlyStopping)
+    assert (slower.factor, slower.patience, stop.patience) == (0.2, 10, 20)
+    assert stop.restore_best_weights
+    assert slower.monitor == stop.monitor == "val_score_task_loss"
+    assert stop.monitor in network.history.history
+    assert float(network.optimizer.learning_rate) == pytest.approx(1e-3)
+    assert set(network.loss) == {"score", "high", "emotion"}
+    assert len(next(iter(batches))[0]["text"]) == 32
 
 
 def test_it_learns_and_the_saved_model_gives_the_figure_that_was_reported(toy_pvg):
@@ -146,13 +179,14 @@ def test_labels_shuffled_among_writers_give_no_correlation_in_the_folds(plain):
         for ending in ("it is", "so it is", "it was")
     ]
     data = pd.DataFrame(rows, columns=["writer_id", "essay", "empathy"])
-    plain |= {"folds": 3, "epochs": 15, "learning_rate": 0.01, "batch_size": 64}
-    by_writer = crossval(data, "empathy", seeds=[0, 1], **plain)
+    plain |= {"epochs": 15, "learning_rate": 0.01, "batch_size": 64}
+    by_writer = crossval(data, Options("empathy", **plain), 2, seeds=[0, 1])
     assert abs(by_writer["empathy"]["pearson"]) < 0.15
     assert by_writer["peak"]["empathy"]["pearson"] >= by_writer["empathy"]["pearson"]
     assert by_writer["empathy"]["n"] == 600
-    leaky = crossval(data.drop(columns="writer_id"), "empathy", **plain)
+    leaky = crossval(data.drop(columns="writer_id"), Options("empathy", **plain), 2)
     assert leaky["empathy"]["pearson"] > 0.3
+    assert (by_writer["by_writer"], leaky["by_writer"]) == (True, False)
 
 
 def test_a_model_is_never_overwritten(toy_pvg, plain):
@@ -172,7 +206,7 @@ def test_a_training_writer_is_known_by_profile_under_a_new_id_and_essay(toy_pvg)
 
 
 def test_a_development_set_without_details_is_not_said_to_measure_the_full_head(toy_encoder):
-    settings = {"encoder": toy_encoder, "precision": "float32"}
+    settings = {"encoder": toy_encoder, "precision": "float32", "epochs": 1}
     model = wassa_tf.train(TRAIN[:120], "distress", dev=TEXT[120:], **settings)
     assert " from text alone on the development set" in model.describe()[0]
     assert model.models["distress"].metrics["training_essays"] == [108, 120]

@@ -14,10 +14,12 @@ import wassa_tf
 from tests.toy import EXAMPLES, WIDTH
 from wassa_tf.files import cache_dir
 from wassa_tf.schema import WRITER_COLUMNS
-from wassa_tf.systems.iucl import writer_sentences
-from wassa_tf.training import saving, steps, tuning
-from wassa_tf.training.fitting import Fitter
-from wassa_tf.training.optimizer import FusedAdamW
+from wassa_tf.systems.tuned import fit as tuning
+from wassa_tf.systems.tuned import steps
+from wassa_tf.systems.tuned.iucl import writer_sentences
+from wassa_tf.systems.tuned.optimizer import FusedAdamW
+from wassa_tf.systems.tuned.recipe import TuningRecipe
+from wassa_tf.training import fitting, saving
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 
@@ -38,7 +40,7 @@ def steady_encoder(toy_encoder, tmp_path_factory):
 
 
 def head_weights(predictor):
-    return predictor.models[predictor.tasks[0]].arrays("0")
+    return next(iter(predictor.models.values())).arrays("0")
 
 
 def assert_same_weights(a, b, tolerance):
@@ -91,7 +93,7 @@ def test_accumulation_and_two_devices_give_the_weights_of_one_pass(
 
     program = f"""
 import tensorflow as tf, wassa_tf
-from wassa_tf.training import tuning
+from wassa_tf.systems.tuned import fit as tuning
 cpu, = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 tuning.all_gpus = lambda: tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
@@ -108,17 +110,26 @@ def test_llmpathy_stops_after_two_worse_epochs_but_not_before_the_fifth(
     quick, monkeypatch, figures, last
 ):
     scripted = iter(figures)
-    monkeypatch.setattr(tuning, "score_metrics", lambda *_: {"ccc": next(scripted)})
+    record = tuning._record
+
+    def with_scripted_figure(history, *arguments):
+        record(history, *arguments)
+        history["val_figure"][-1] = next(scripted)
+
+    monkeypatch.setattr(tuning, "_record", with_scripted_figure)
     predictor = wassa_tf.train(TRAIN[:30], "empathy", **quick | {"epochs": 20})
     assert len(predictor.history["empathy"]["loss"]) == last
 
 
 def test_the_fused_optimiser_is_adamw():
     ours, theirs = ([keras.Variable([1.0, -2.0], name=n) for n in ("w", "bias")] for _ in range(2))
-    fused, stock = FusedAdamW(0.1, learning_rate=0.1), keras.optimizers.AdamW(0.1, 0.1)
+    recipe = TuningRecipe(None, learning_rate=0.1, epochs=1, weight_decay=0.1, warm_up=0.5)
+    fused, stock = FusedAdamW(recipe, ours, steps=4), keras.optimizers.AdamW(0.1, 0.1)
     stock.exclude_from_weight_decay(var_names=["bias"])
-    for gradient in ([0.5, 0.1], [-1.0, 0.2], [0.3, 0.3]):
-        fused.apply([tf.constant(gradient)] * 2, ours)
+    gradients = [0.5, 0.1], [-1.0, 0.2], [0.3, 0.3], [0.1, -0.4]
+    for gradient, rate in zip(gradients, (0.05, 0.1, 0.1, 0.05), strict=True):
+        stock.learning_rate = rate
+        fused.apply([tf.constant(gradient)] * 2)
         stock.apply([tf.constant(gradient)] * 2, theirs)
     np.testing.assert_allclose([v.numpy() for v in ours], [v.numpy() for v in theirs], atol=1e-5)
 
@@ -137,9 +148,9 @@ def test_the_sentences_on_a_writer():
 @pytest.mark.parametrize("system", ["llmpathy", "pvg-text"])
 def test_an_llms_labels_change_training_labels_and_never_held_out_ones(quick, system, monkeypatch):
     if system == "pvg-text":
-        quick = {"system": system, "encoder": quick["encoder"], "precision": "float32"}
-    jobs, fit = [], Fitter.fit
-    monkeypatch.setattr(Fitter, "fit", lambda *it: jobs.append(it[1:3]) or fit(*it))
+        quick = {"system": system, "encoder": quick["encoder"], "precision": "float32", "epochs": 2}
+    jobs, fit = [], fitting.fit_heads
+    monkeypatch.setattr(fitting, "fit_heads", lambda *it: jobs.append(it[1:3]) or fit(*it))
     TRAIN[["id"]].assign(llm_empathy=7.0).to_csv("labels.csv", index=False)
     extra = pd.read_csv(EXAMPLES / "essays.csv").assign(llm_empathy=2.0)
     extra.to_csv("extra.csv", index=False)
@@ -150,8 +161,8 @@ def test_an_llms_labels_change_training_labels_and_never_held_out_ones(quick, sy
     changed = (train["empathy"] < 6).sum()
     ((fitted_on, held_out),) = jobs
     expected = [*train["empathy"].mask(train["empathy"] < 6, 7.0), *extra["llm_empathy"]]
-    assert fitted_on["empathy"].tolist() == expected
-    assert held_out["empathy"].tolist() == dev["empathy"].tolist()
+    assert fitted_on["taught_empathy"].tolist() == expected
+    assert held_out["true_empathy"].tolist() == dev["empathy"].tolist()
     data = json.loads(Path("model/config.json").read_text())["data"]
     assert (data["labels_replaced"], data["extra_essays"]) == ({"empathy": changed}, len(extra))
     assert f"{changed} empathy labels were replaced" in Path("model/README.md").read_text()

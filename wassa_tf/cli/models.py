@@ -20,6 +20,6 @@ def models() -> None:
             name = model.config["name"] + " (example data)" * model.config["data"]["example"]
             found.add_row(model.folder.name, name, marked, catalogue.headline(model, task))
     systems = Table("--system", "what it is", box=box.SIMPLE_HEAD)
-    for name, description in SYSTEMS.items():
-        systems.add_row(name, description)
+    for name, system in SYSTEMS.items():
+        systems.add_row(name, system.description)
     Console(markup=False, highlight=False).print(found, systems)

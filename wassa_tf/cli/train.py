@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +15,15 @@ _RECIPE = functools.partial(Option, rich_help_panel="Changing the system's recip
 
 
 def _shared_options(
-    task: Annotated[str, Option(help="empathy, distress, emotion or all.")] = "all",
-    system: Annotated[str, Option(help="What to train: see `wassa models`.")] = "pvg",
+    task: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[:KIND]",
+            help="A column of labels. May be repeated. The kind is score, class or labels, and is "
+            "read from the labels if left out. Default: all, the default model's three tasks.",
+        ),
+    ] = None,
+    system: Annotated[str | None, Option(help="See `wassa models`. Default: pvg.")] = None,
     data: Annotated[
         list[Path] | None,
         Option(help="Files or folders. Else WASSA_DATA, else ./data, else the open corpus."),
@@ -85,20 +93,25 @@ def train(
 ) -> None:
     """Train a model, measure it on held-out writers, and save it."""
     from wassa_tf.cli.figures import print_results
+    from wassa_tf.models.catalogue import SERVING, choose_models
     from wassa_tf.training import run
 
-    predictor = run.train(dev=dev, gold=gold, out=out, **shared)
+    predictor = run.train(dev=dev, gold=gold, out=out, **shared | {"task": shared["task"] or "all"})
     model = next(iter(predictor.models.values()))
     title = f"{model.config['name']} on {model.metrics['measured_on']}"
     print_results(model.metrics, as_json=False, title=title)
     if export:
-        from wassa_tf.models.catalogue import SERVING, choose_models
         from wassa_tf.scoring.predictor import Predictor
         from wassa_tf.serving.export import export_model
 
         # With the other tasks' defaults, or a running server's clients would lose those outputs.
         models = choose_models(None) | predictor.models
         print(f"Exported {export_model(Predictor(models, 'float32'), SERVING)}")
+    folder = model.folder.resolve()
+    shown = str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder)
+    # Double quotes are the only kind that every shell, and Windows's, understands.
+    shown = shown if re.fullmatch(r"[\w./\\:-]+", shown) else f'"{shown}"'
+    print(f"\nTo score with it: python predict.py FILE --model {shown}")
 
 
 @_with_shared_options
@@ -114,9 +127,12 @@ def crossval(
     """Cross-validate a system, in folds by writer."""
     from wassa_tf.cli.figures import print_results
     from wassa_tf.training import crossval as run
+    from wassa_tf.training.options import Options
 
-    results = run.crossval(folds=folds, seeds=_seed_list(seeds or []), **shared)
-    print_results(results, as_json, f"{results['system']}, {folds} folds by writer")
+    data, options = shared.pop("data"), Options(**shared | {"task": shared["task"] or "all"})
+    results = run.crossval(data, options, folds, _seed_list(seeds or []))
+    how = " by writer" * results["by_writer"]
+    print_results(results, as_json, f"{results['system']}, {folds} folds{how}")
 
 
 def _seed_list(given: list[str]) -> list[int]:

@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -20,12 +20,14 @@ _SHARE_OFF_THE_SCALE = 0.1  # with less, they are slips, and refused
 _SHARE_OF_THE_SCALE_USED = 0.8  # 2 to 7 passes for 1 to 7, and 1 to 5 does not
 
 
-def requested_kinds(requests: Sequence[str]) -> dict[str, type[Task] | None]:
-    """For each `NAME` or `NAME:KIND` in `requests`, the task's name and any kind."""
+def requested_kinds(
+    requests: Sequence[str], every: Iterable[str] = SHIPPED
+) -> dict[str, type[Task] | None]:
+    """For each `NAME` or `NAME:KIND` in `requests`, its name and any kind. "all" is `every`."""
     kinds: dict[str, type[Task] | None] = {}
     for request in requests:
         if request == "all":
-            kinds = dict.fromkeys(SHIPPED) | kinds
+            kinds = dict.fromkeys(every) | kinds
             continue
         column, colon, kind = request.rpartition(":")
         if not colon or not kind.isalpha():  # a question's wording can hold a colon too

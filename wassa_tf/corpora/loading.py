@@ -96,15 +96,14 @@ def load_training_data(
     )
     _describe_writers(train, details)
     terms = [it.terms or releases.terms_of(it.path) for it in corpora]
-    own_labels = label_column is None and scale is None
+    as_published = [releases.terms_of(it.path) and not it.label_columns for it in studies]
     return TrainingData(
         tasks=tasks,
         train=train,
         dev=None if dev is None else frames[dev.title],
         sources=[it.title for it in corpora] + ([] if dev is None else _gold_names(dev)),
         terms=". ".join(dict.fromkeys(filter(None, terms))),
-        published=own_labels
-        and all(releases.terms_of(it.path) and not it.label_columns for it in studies),
+        published=label_column is None and scale is None and all(as_published),
     )
 
 
@@ -166,9 +165,7 @@ def _require_labels(
     names = ", ".join(it.title for it in studies)
     labels, labelled = task.values(pd.concat(frames[it.title] for it in studies), task.true)
     if not labelled.any():
-        advice = (
-            f"The columns of {studies[0].title} are {listed(columns)}: give --task one of them."
-        )
+        advice = f"The columns of {studies[0].title} are {listed(columns)}: give one to --task."
         if task.name in SHIPPED:
             advice = (
                 "Name your own column with --task, or ask the organisers of the WASSA 2022 shared "

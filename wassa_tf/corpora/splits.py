@@ -67,6 +67,32 @@ def set_aside(corpus: pd.DataFrame, tasks: Sequence[Task], seed: int) -> Split:
     return without(corpus, held_out), held_out
 
 
+def for_a_run(
+    train: pd.DataFrame, dev: pd.DataFrame | None, tasks: Sequence[Task], hold_out: bool, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """The essays to train on, those to measure on, and which of the latter are by new writers.
+
+    Args:
+        train: All the training essays.
+        dev: The development set, if there is one.
+        tasks: What will be measured.
+        hold_out: With no `dev`, set some writers aside. If False, none are lost to measuring.
+        seed: Draws those writers.
+    """
+    if dev is None and not hold_out:
+        return train, train[:0], np.zeros(0, bool)
+    if dev is None:
+        train, dev = set_aside(train, tasks, seed)
+        log.info("No development set, so %d of the essays are set aside.", len(dev))
+    if len(dev) < FEWEST_HELD_OUT:
+        raise InputError(f"Only {len(dev)} held-out essays can be scored. Give --dev more of them.")
+    # An essay with only an LLM's label is not worth a leak.
+    train = train[measurable(train, tasks) | overlap(dev, train).unseen]
+    if shared := overlap(train, dev):
+        log.warning("%s", shared.describe())
+    return train, dev, shared.unseen
+
+
 def inner_folds(corpus: pd.DataFrame, among: np.ndarray, most: int) -> np.ndarray:
     """For each row, the fold that holds it out, or -1 if it is not `among` those that can be.
 

@@ -2,11 +2,15 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from wassa_tf.corpora.companions import ID_NAMES
+from wassa_tf.corpora.loading import TrainingData
+from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.label_files import (
     LABEL_COLUMNS,
@@ -16,9 +20,9 @@ from wassa_tf.labelling.label_files import (
     require_unique_ids,
 )
 from wassa_tf.tables.columns import find_column
-from wassa_tf.corpora.companions import ID_NAMES
-from wassa_tf.tables.corpus import read_corpus
 from wassa_tf.tables.reading import open_table
+from wassa_tf.tasks import Task
+from wassa_tf.tasks.shipped import BATSON_SCALE
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +30,7 @@ logger = logging.getLogger(__name__)
 def attach_llm_labels(
     corpus: pd.DataFrame, files: Sequence[Path], *, skip_unmatched: bool = False
 ) -> pd.DataFrame:
-    """A copy of a corpus frame with `llm_empathy` and `llm_distress`, NaN where there is none.
+    """A copy of a corpus frame with each `llm_<task>` column, NaN where there is none.
 
     A file that matches no essay is refused, unless `skip_unmatched` says that some of the files
     are for other essays.
@@ -45,31 +49,67 @@ def attach_llm_labels(
     return joined
 
 
-def correct_labels(corpus: pd.DataFrame, alpha: float) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Take the attached LLM's label where it is over `alpha` from the writer's, and count those."""
-    if not alpha >= 0:
-        raise InputError(f"Alpha is {alpha}. Give a distance on the 1 to 7 scale, such as 4.")
-    corrected, replaced = corpus.copy(), {}
-    for task, column in LABEL_COLUMNS.items():
-        # Rounded, so that a gap of exactly alpha is not tipped over by floating-point error.
-        far_apart = (corpus[task] - corpus[column]).abs().round(8) > alpha
-        corrected[task] = corpus[task].mask(far_apart, corpus[column])
-        replaced[task] = int(far_apart.sum())
-    return corrected, replaced
-
-
-def read_extra(
-    essays: Path,
-    label_files: Sequence[Path],
+def with_llm_labels(
+    data: TrainingData,
+    llm_labels: str | Path | Sequence[str | Path] | None,
+    alpha: float | None,
+    extra: str | Path | None,
     text_column: str | None = None,
     writer_column: str | None = None,
     details: Sequence[str] = (),
+) -> TrainingData:
+    """`data` with an LLM's labels among those that it teaches. The true ones stay as they are.
+
+    So whatever the split, no held-out label is ever an LLM's. The arguments are `wassa_tf.train`'s,
+    and `details` are the writers' details that the system reads.
+    """
+    files = (
+        [Path(llm_labels)]
+        if isinstance(llm_labels, str | Path)
+        else list(map(Path, llm_labels or ()))
+    )
+    tasks = [task for task in data.tasks.values() if task.name in LABEL_COLUMNS]
+    if not tasks or any(getattr(task, "scale", None) != BATSON_SCALE for task in tasks):
+        raise InputError(f"An LLM's labels are for {' or '.join(LABEL_COLUMNS)}, from 1 to 7.")
+    train = data.train.assign(extra=False)
+    if alpha is not None:
+        train = attach_llm_labels(train, files, skip_unmatched=extra is not None)
+        _require_labels(train, tasks, "--llm-labels")
+        for task in tasks:
+            llm = train[LABEL_COLUMNS[task.name]]
+            # Rounded, so that a gap of exactly alpha is not tipped over by floating-point error.
+            far_apart = (train[task.true] - llm).abs().round(8) > alpha
+            train[task.taught] = train[task.taught].mask(far_apart, llm)
+            logger.info("The LLM's %s label replaces %d labels.", task.name, far_apart.sum())
+    if extra is not None:
+        added = _read_extra(Path(extra), files, text_column, writer_column, details)
+        _require_labels(added, tasks, "--extra")
+        taught = {task.taught: added[LABEL_COLUMNS[task.name]] for task in tasks}
+        added = added.drop(columns=LABEL_COLUMNS.values()).assign(**taught, weight=1.0, extra=True)
+        train = pd.concat([train, added], ignore_index=True)
+    return replace(data, train=train, published=False)
+
+
+def _require_labels(corpus: pd.DataFrame, tasks: Sequence[Task], option: str) -> None:
+    if corpus[[LABEL_COLUMNS[task.name] for task in tasks]].isna().all(axis=None):
+        names = " or ".join(task.name for task in tasks)
+        raise InputError(f"{option} gives no training essay a label for {names}.")
+
+
+def _read_extra(
+    essays: Path,
+    label_files: Sequence[Path],
+    text_column: str | None,
+    writer_column: str | None,
+    details: Sequence[str],
 ) -> pd.DataFrame:
     """A corpus frame whose only labels are an LLM's: the file's own, else from `label_files`."""
     # The training files' column names hold here too, if this file has them.
-    columns = open_table(essays).columns
-    text, writer = (name and find_column(columns, name) for name in (text_column, writer_column))
-    corpus = read_corpus(essays, text_column=text, writer_column=writer, scales={}, details=details)
+    with open_table(essays) as table:
+        text, writer = (
+            it and find_column(table.columns, it) for it in (text_column, writer_column)
+        )
+    corpus = read_corpus(Corpus(essays, text_column=text, writer_column=writer), details=details)
     labels = read_labels(essays)
     columns = list(LABEL_COLUMNS.values())
     if labels[columns].isna().all(axis=None):
@@ -81,8 +121,7 @@ def read_extra(
             "Run `wassa label` on it, or give the file of its labels too."
         )
     logger.info("%s: %d of %d essays are model-labelled.", essays.name, labelled.sum(), len(corpus))
-    scores = {task: labels[column] for task, column in LABEL_COLUMNS.items()}
-    return corpus.assign(**scores, emotion="")[labelled].reset_index(drop=True)
+    return corpus.join(labels[columns])[labelled]
 
 
 def _labels_for(corpus: pd.DataFrame, path: Path, skip_unmatched: bool) -> pd.DataFrame:

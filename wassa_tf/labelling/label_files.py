@@ -5,19 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from wassa_tf.corpora.companions import ID_NAMES, frame_of
 from wassa_tf.errors import InputError
-from wassa_tf.schema import SCORE_SCALE, SCORE_TASKS
+from wassa_tf.labelling.prompts import ITEMS
 from wassa_tf.tables.cells import first_marked, folded, parse_numbers
 from wassa_tf.tables.columns import TEXT_NAMES, essays_of, find_column
-from wassa_tf.corpora.companions import ID_NAMES
-from wassa_tf.tables.reading import open_table
+from wassa_tf.tasks.shipped import BATSON_SCALE
 
-LABEL_COLUMNS = {task: f"llm_{task}" for task in SCORE_TASKS}
+LABEL_COLUMNS = {task: f"llm_{task}" for task in ITEMS}
 
 
 def read_labels(path: Path) -> pd.DataFrame:
     """The columns `id` and `essay` ("" if absent) and both label columns (NaN if absent)."""
-    frame = open_table(path).frame().reset_index(drop=True)
+    frame = frame_of(path)
     labels = pd.DataFrame({"id": _text(frame, ID_NAMES), "essay": _text(frame, TEXT_NAMES)})
     for column in LABEL_COLUMNS.values():
         labels[column] = _scores(_text(frame, [column]).rename(column), path)
@@ -66,7 +66,7 @@ def _text(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
 
 
 def _scores(cells: pd.Series, path: Path) -> pd.Series:
-    low, high = SCORE_SCALE
+    low, high = BATSON_SCALE
     scores, unreadable = parse_numbers(cells)
     bad = unreadable | (scores < low) | (scores > high)
     if bad.any():

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 
-from wassa_tf.evaluation.layout import TextTable, audit_tables, result_tables
 from wassa_tf.models.catalogue import headline
 from wassa_tf.models.folder import Model
+from wassa_tf.reports.layout import TextTable, audit_tables, result_tables
 from wassa_tf.systems.recipes import SYSTEMS
 from wassa_tf.systems.spec import HeadSpec
 
@@ -37,8 +37,9 @@ def _sections(model: Model) -> Iterator[str]:
     config, metrics = model.config, model.metrics
     yield f"# {config['name']}"
     yield (
-        f"A wassa_tf model for {', '.join(model.tasks)}, trained with seed {config['seed']} in "
-        f"{config['precision']}. System `{config['system']}`: {SYSTEMS[config['system']]}."
+        f"A model for {', '.join(model.tasks)}, trained by wassa_tf {config['wassa_tf']} with seed "
+        f"{config['seed']} in {config['precision']}. Its outputs name it as `{model.identity}`. "
+        f"System `{config['system']}`: {SYSTEMS[config['system']].description}."
     )
     yield "\n".join(f"- {task}: {headline(model, task)}." for task in model.tasks)
     yield _USE_AND_LIMITS
@@ -69,7 +70,7 @@ def _sections(model: Model) -> Iterator[str]:
 
 def _data_lines(model: Model) -> Iterator[str]:
     data = model.config["data"]
-    yield f"{data['essays']:,} essays by {data['writers']:,} writers."
+    yield f"{data['essays']:,} essays by {data['writers'] or 'unknown'} writers."
     yield f"Read from {_code(data['files'])}. A development set among them was not trained on."
     yield f"Terms: {data['terms'] or 'those of the files above'}."
     if "started_from" in data:
@@ -89,7 +90,7 @@ def _head_row(head: HeadSpec, essays: int, weights: int) -> Sequence[str]:
     settings.pop("pooling", None)
     settings = {name: reading[name] for name in ("max_tokens", "long_text")} | settings
     return (
-        ", ".join(head.tasks),
+        ", ".join(task.name for task in head.tasks),
         "text and the writer's details" if head.recipe.writer_columns else "text",
         f"{essays:,}",
         f"{weights:,}",

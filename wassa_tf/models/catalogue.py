@@ -5,11 +5,13 @@ from pathlib import Path
 from wassa_tf.errors import InputError
 from wassa_tf.files import shipped_file
 from wassa_tf.models.folder import Model, read_model
-from wassa_tf.schema import SCORE_SCALE, TASKS
+from wassa_tf.tasks import SHIPPED, Score
 
 TRAINED = Path("saved_models/trained")
 SERVING = Path("saved_models/serving")
 DEFAULT_MODEL = "base"
+
+_HEADLINES = {"pearson": "r", "macro_f1": "macro-F1"}
 
 
 def shipped_folders() -> dict[str, Path]:
@@ -37,13 +39,18 @@ def find_model(name: str | Path) -> Model:
 
 
 def choose_models(name: str | Path | None) -> dict[str, Model]:
-    """For each task: the named model, else the newest trained one, else the shipped default."""
+    """For each task, the model called `name`.
+
+    With no name, each of the default model's tasks gets the newest trained model that learnt it
+    from a published corpus's own labels, and otherwise the default model. What a user's own labels
+    mean, only they know, so such a model is never taken unasked.
+    """
     if name is not None:
         model = find_model(name)
         return dict.fromkeys(model.tasks, model)
-    candidates = [model for model in trained_models() if not model.config["data"]["example"]]
-    candidates.append(read_model(shipped_folders()[DEFAULT_MODEL]))
-    return {task: next(model for model in candidates if task in model.tasks) for task in TASKS}
+    default = read_model(shipped_folders()[DEFAULT_MODEL])
+    candidates = [*(it for it in trained_models() if it.config["data"]["published"]), default]
+    return {task: next(it for it in candidates if task in it.tasks) for task in default.tasks}
 
 
 def label_of(model: Model) -> str:
@@ -51,28 +58,26 @@ def label_of(model: Model) -> str:
     return model.folder.name if shipped else str(model.folder)
 
 
-def headline(model: Model, task: str) -> str:
-    """A task's validation figure, with what it is worth."""
-    name, title = ("macro_f1", "macro-F1") if task == "emotion" else ("pearson", "r")
+def headline(model: Model, name: str) -> str:
+    """The validation figure of `model`'s task `name`, with what it is worth."""
+    task = model.tasks[name]
+    metric = task.metric_names[0]
 
     def figure(results: dict) -> str:
-        value = results.get(task, {}).get(name)
+        value = results.get(name, {}).get(metric)
         return "undefined" if value is None else f"{value:.3f}"
 
-    text = f"{title} {figure(model.metrics)}"
-    if any(task in head.tasks and head.recipe.writer_columns for head in model.heads):
-        if alone := model.metrics.get("text_only"):
+    # Users are on a study of their own, so a figure from one that was left out comes first.
+    metrics = model.metrics.get("left_out", model.metrics)
+    text = f"{_HEADLINES[metric]} {figure(metrics)}"
+    if any(head.predicts(name) and head.recipe.writer_columns for head in model.heads):
+        if alone := metrics.get("text_only"):
             text += f" ({figure(alone)} from text alone)"
-        elif "text_only" in model.metrics:  # no held-out essay had the details
+        elif "text_only" in metrics:  # no held-out essay had the details
             text += " from text alone"
-    return f"{text} on {model.metrics['measured_on']}{_own_labels(model, task)}"
 
-
-def _own_labels(model: Model, task: str) -> str:
-    """A warning that a task's name stands for the user's own column or scale."""
-    column = model.config["data"]["label_column"]
-    scale = next(head.scales.get(task, SCORE_SCALE) for head in model.heads if task in head.tasks)
-    parts = [f"the column {column!r}"] if column else []
-    if scale != SCORE_SCALE:
-        parts.append("a scale of {:g} to {:g}".format(*scale))
-    return f". It predicts {' on '.join(parts)}" if parts else ""
+    own = [f"the column {task.column!r}"] if task.column else []
+    if isinstance(task, Score) and task.scale != getattr(SHIPPED.get(name), "scale", None):
+        own.append("a scale of {:g} to {:g}".format(*task.ends))
+    verb = "predicts" if task.column else "scores on"
+    return f"{text} on {metrics['measured_on']}" + f". It {verb} {' on '.join(own)}" * bool(own)

@@ -11,13 +11,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from wassa_tf import __version__
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
-from wassa_tf.schema import TASKS
+from wassa_tf.models.conversion import convert_arrays, convert_config, convert_metrics
 from wassa_tf.systems.spec import HeadSpec
-from wassa_tf.tasks import OneOf, Score, Task
+from wassa_tf.tasks import Task
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 WEIGHTS = "weights.safetensors"
 _CONFIG_KEYS = {"name", "created", "data", "weights_sha256"}
 _METRICS_KEYS = {"measured_on", "history"}
@@ -34,14 +35,7 @@ class Model:
 
     @property
     def tasks(self) -> dict[str, Task]:
-        return {
-            name: Score(name, head.scales[name])
-            if name in head.scales
-            else OneOf(name, head.emotions)  # type: ignore[arg-type]
-            for name in TASKS
-            for head in self.heads
-            if name in head.tasks
-        }
+        return {task.name: task for head in self.heads for task in head.tasks}
 
     @property
     def identity(self) -> str:
@@ -58,7 +52,10 @@ class Model:
         """The arrays of a head, by its number, or the hashes of the "essays" it has seen."""
         with safetensors.safe_open(self.folder / WEIGHTS, "numpy") as file:
             names = [name for name in list(file.keys()) if name.startswith(f"{group}/")]
-            return {name.removeprefix(f"{group}/"): file.get_tensor(name) for name in names}
+            arrays = {name.removeprefix(f"{group}/"): file.get_tensor(name) for name in names}
+        if group.isdecimal() and self.config["format_version"] < FORMAT_VERSION:
+            return convert_arrays(self.config["heads"][int(group)], arrays)
+        return arrays
 
 
 def read_model(folder: Path) -> Model:
@@ -67,12 +64,15 @@ def read_model(folder: Path) -> Model:
     try:
         config = json.loads((folder / "config.json").read_bytes())
         version = config["format_version"]
-        if version in range(1, FORMAT_VERSION + 1):  # later ones only add fields with defaults
+        if version in range(1, FORMAT_VERSION + 1):
             if config["heads_sha256"] != _digest(config["heads"]):
                 raise ValueError("the heads in config.json have been edited")
             metrics = json.loads((folder / "metrics.json").read_bytes())
             if absent := (_CONFIG_KEYS - set(config)) | (_METRICS_KEYS - set(metrics)):
                 raise KeyError(min(absent))
+            if version < FORMAT_VERSION:
+                config = convert_config(config)
+                metrics = convert_metrics(metrics, config)
             return Model(folder, config, tuple(map(HeadSpec.from_json, config["heads"])), metrics)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, f"{type(error).__name__}: {error}") from error
@@ -99,6 +99,7 @@ def write_model(
     specs = [spec.to_json() for spec, _ in heads]
     config = {
         "format_version": FORMAT_VERSION,
+        "wassa_tf": __version__,
         **about,
         "weights_sha256": sha256_of(folder / WEIGHTS),
         "heads_sha256": _digest(specs),

@@ -1,6 +1,7 @@
 """What the graph asks of a system's trained part."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import keras
 import numpy as np
@@ -8,10 +9,13 @@ import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.pooling import Pool
+from wassa_tf.errors import WassaError
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.tasks import Task
 
-UNFAMILIAR = "unfamiliar"  # an output that a head may add: which essays are unlike its own
+# An output that a head may add: which essays are unlike its own. No task's name has a space.
+UNFAMILIAR = "is unfamiliar"
 
 
 def writer_columns(writer: tf.Tensor, names: Sequence[str]) -> tf.Tensor:
@@ -19,25 +23,47 @@ def writer_columns(writer: tf.Tensor, names: Sequence[str]) -> tf.Tensor:
     return tf.gather(writer, [WRITER_COLUMNS.index(name) for name in names], axis=1)
 
 
+@dataclass
+class Record:
+    """How a head's training went, for the model's metrics.json."""
+
+    essays: int = 0
+    history: dict[str, list[float]] = field(default_factory=dict)  # the losses, epoch by epoch
+    picked_epoch: bool = False  # whether the held-out essays chose when to stop
+
+
 class Head(keras.layers.Layer):
     pool: Pool
 
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__()
-        self.spec = spec
+        self.spec, self.record = spec, Record()
         self.checkpoint = find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
         self.built = True
 
     @property
     def pools(self) -> Sequence[Pool]:
-        """`outputs` gets their features side by side."""
+        """`outputs` gets the features of each."""
         return [self.pool]
 
     def outputs(
-        self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
+        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:
-        """For each task, scores on 1 to 7 of shape [batch], or logits [batch, emotions]."""
+        """Each task's raw outputs, [batch, units], under its name."""
         raise NotImplementedError
+
+    def calibrate(
+        self, task: Task, raw: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None
+    ) -> None:
+        """Set `task`'s intervals or probabilities, from essays that the head has not seen."""
+        if not np.isfinite(raw).all():
+            raise WassaError(f"Training for {task.name} diverged. Try a lower --learning-rate.")
+        weights = np.ones(len(raw)) if weights is None else weights
+        self.spec.calibration[task.name] = task.calibrate(raw, targets, weights)
+
+    def has_learnt(self, task: Task) -> bool:
+        """Whether its weights can start `task`: a scale may differ, but not a kind or a class."""
+        return any(it.kind == task.kind and it.outputs == task.outputs for it in self.spec.tasks)
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
         """The layers that a model folder holds. Their names are part of its format."""

@@ -12,7 +12,7 @@ from wassa_tf.encoder.live import Encoders
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.encoder.reading import Reading
 from wassa_tf.encoder.roberta import shared_tokenizer
-from wassa_tf.systems.iucl import writer_sentences
+from wassa_tf.systems.tuned.iucl import writer_sentences
 from wassa_tf.text.cleaning import Cleaner
 from wassa_tf.text.windows import Windows, make_windows
 

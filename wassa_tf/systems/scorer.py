@@ -9,15 +9,11 @@ import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.live import Encoders, LiveEncoders
-from wassa_tf.schema import SCORE_SCALE, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
+from wassa_tf.schema import WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems import notes
-from wassa_tf.systems.cloze import ClozeHead
 from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
-from wassa_tf.systems.pvg import PvgHead
 from wassa_tf.systems.reader import reader_for
-from wassa_tf.systems.recipes import ClozeRecipe, PvgRecipe
 from wassa_tf.systems.spec import HeadSpec
-from wassa_tf.systems.tuned import TunedHead
 from wassa_tf.text.screening import SCORED, Screen
 
 Outputs = dict[str, tf.Tensor]
@@ -25,13 +21,7 @@ shared_screen = functools.cache(Screen)
 
 
 def restore_head(spec: HeadSpec, arrays: Mapping[str, np.ndarray], precision: str) -> Head:
-    head: Head
-    if isinstance(spec.recipe, PvgRecipe):
-        head = PvgHead.from_arrays(spec, arrays)
-    elif isinstance(spec.recipe, ClozeRecipe):
-        head = ClozeHead(spec)
-    else:
-        head = TunedHead(spec, precision)
+    head = spec.recipe.build(spec, arrays, precision)
     head.restore(arrays)
     return head
 
@@ -98,8 +88,7 @@ class Scorer(keras.layers.Layer):
             cut_notes[reader] = notes.cut_note(reader.reading, read.was_cut)
             pooled = dict(zip(pools, read.features, strict=True))
             for head in heads:
-                features = tf.concat([pooled[pool] for pool in head.pools], axis=1)
-                raw[head] = head.outputs(features, read.text, writer)
+                raw[head] = head.outputs([pooled[pool] for pool in head.pools], read.text, writer)
 
         outputs: Outputs = {}
         for task, indices in self.routes:
@@ -129,21 +118,9 @@ def _unusable(spec: HeadSpec, writer: tf.Tensor) -> tf.Tensor:
     return flags
 
 
-def _finish(spec: HeadSpec, task: str, raw: Outputs) -> Outputs:
-    """Calibrated probabilities, or a score and its interval on the labels' own scale."""
-    if task == "emotion":
-        probabilities = tf.nn.softmax(raw[task] / spec.temperature)
-        # A row that this head cannot read is all NaN, and must still give a valid index.
-        best = tf.argmax(tf.where(tf.math.is_nan(probabilities), 0.0, probabilities), axis=1)
-        named = {f"emotion_{label}": probabilities[:, i] for i, label in enumerate(spec.emotions)}
-        return {"emotion": tf.gather(spec.emotions, best), **named}
-
-    (bottom, top), (low, high) = SCORE_SCALE, spec.scales[task]
-    score, margin = tf.clip_by_value(raw[task], bottom, top), spec.margins[task]
-    values = {task: score, f"{task}_low": score - margin, f"{task}_high": score + margin}
-    if task + WITHOUT_LEXICONS in raw:
-        values[task + WITHOUT_LEXICONS] = raw[task + WITHOUT_LEXICONS]
-    return {
-        name: tf.clip_by_value(low + (value - bottom) * ((high - low) / (top - bottom)), low, high)
-        for name, value in values.items()
-    }
+def _finish(spec: HeadSpec, name: str, raw: Outputs) -> Outputs:
+    (task,) = (task for task in spec.tasks if task.name == name)
+    outputs = task.finish(raw[name], spec.calibration[name])
+    if (variant := name + WITHOUT_LEXICONS) in raw:
+        outputs[variant] = task.finish(raw[variant], spec.calibration[name])[name]
+    return outputs

@@ -4,32 +4,34 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from wassa_tf.encoder.reading import Pooling, Reading
-from wassa_tf.systems.recipes import RECIPE_KINDS, Recipe
+from wassa_tf.systems.recipe import Recipe
+from wassa_tf.systems.recipes import RECIPE_KINDS
+from wassa_tf.tasks import Calibration, Task, task_from_json
 
 
 @dataclass
 class HeadSpec:
-    tasks: tuple[str, ...]
+    tasks: tuple[Task, ...]
     recipe: Recipe
-    # Heads compute on 1 to 7. The graph maps that to the labels' own scale.
-    scales: dict[str, tuple[float, ...]]
-    emotions: tuple[str, ...]
+    calibration: dict[str, Calibration] = field(default_factory=dict)  # by task
     # The codes that each of the writer's coded columns had in training.
     codes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     # For each numeric input, its means and its standard deviations.
     scalers: dict[str, tuple[tuple[float, ...], ...]] = field(default_factory=dict)
     lexicons: dict[str, Any] = field(default_factory=dict)
-    margins: dict[str, float] = field(default_factory=dict)  # half of each 90% interval
-    temperature: float = 1.0
     familiar_within: float | None = None
 
+    def predicts(self, name: str) -> bool:
+        return any(task.name == name for task in self.tasks)
+
     def to_json(self) -> dict[str, Any]:
-        kind = next(name for name, kind in RECIPE_KINDS.items() if isinstance(self.recipe, kind))
-        return {"kind": kind, **asdict(self)}
+        tasks = [task.to_json() for task in self.tasks]
+        return {"kind": self.recipe.kind, **asdict(self), "tasks": tasks}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "HeadSpec":
         fields = _with_tuples(saved)
+        fields["tasks"] = tuple(map(task_from_json, saved["tasks"]))
         recipe = fields.pop("recipe")
         recipe["reading"] = Reading(**recipe["reading"])
         if "pooling" in recipe:

@@ -15,7 +15,11 @@ from wassa_tf.tasks.task import Task
 # Outputs that every model has.
 _OTHER_OUTPUTS = ("note", "note_codes", "status", "model", "explanation")
 # Keys that stand beside the tasks' names in the JSON of figures and of explanations.
-_OTHER_KEYS = ("tasks", "data", "audit", "comparison", "history", "start", "end", "input")
+_OTHER_KEYS = (
+    *("tasks", "data", "audit", "comparison", "history", "peak", "runs", "warnings", "version"),
+    *("evaluated", "against", "by_writer", "all_rows", "seen_rows", "models", "compared"),
+    *("system", "folds", "seeds", "studies", "check", "left_out", "start", "end", "input"),
+)
 
 
 def output_names(tasks: Collection[Task]) -> list[str]:

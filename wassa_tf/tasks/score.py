@@ -92,7 +92,8 @@ class Score(Task):
         if self.scale is not None:
             return codes & self.is_off_scale(scores)
         low, high = scores[~codes].min(), scores[~codes].max()
-        return codes & ((scores < low - (high - low)) | (scores > high + (high - low)))
+        far = (scores < low - (high - low)) | (scores > high + (high - low))
+        return codes & (far | ((scores < 0) & (low >= 0)))
 
     def values(self, frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
         cells = frame[column] if column in frame else pd.Series(np.nan, index=frame.index)

@@ -10,30 +10,21 @@ import numpy as np
 from wassa_tf.encoder.reading import LONG_TEXT
 from wassa_tf.errors import InputError
 from wassa_tf.runtime import check_precision
-from wassa_tf.schema import TASKS
-from wassa_tf.systems.recipes import CLOZE_SYSTEMS, PvgRecipe, Recipe, recipe_for
+from wassa_tf.systems.cloze.recipe import SYSTEMS as TEACHERS
+from wassa_tf.systems.recipe import Recipe
 
 _READING_SETTINGS = ("encoder", "max_tokens", "long_text")
-_RECIPE_SETTINGS = (
-    "epochs",
-    "learning_rate",
-    "batch_size",
-    "train_layers",
-    "select_features",
-    "loss_weights",
-    "with_traits",
-    "teacher",
-)
 _POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
+_RECIPE_SETTINGS = (*_POSITIVE, "select_features", "loss_weights", "with_traits", "teacher")
 _FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some text
 
 
 @dataclass(frozen=True)
 class Options:
-    """None leaves a setting as the system's recipe has it."""
+    """The arguments of `wassa_tf.train`, which documents them. None keeps the recipe's setting."""
 
-    task: str = "all"
-    system: str = "pvg"
+    task: str | Sequence[str] = "all"
+    system: str | None = None
     seed: int = 0
     precision: str | None = None
 
@@ -64,8 +55,6 @@ class Options:
             if isinstance(value, list | np.ndarray | np.generic):
                 plain = np.asarray(value, object if isinstance(value, list) else None).tolist()
                 object.__setattr__(self, name, tuple(plain) if isinstance(plain, list) else plain)
-        if self.task not in (*TASKS, "all"):
-            raise InputError(f"--task is {', '.join(TASKS)} or all, not {self.task!r}.")
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {self.seed}.")
         for name in _POSITIVE:
@@ -83,35 +72,22 @@ class Options:
             raise InputError("--llm-labels needs --alpha, to correct labels, or --extra.")
         if self.nrc is not None and not Path(self.nrc).is_dir():
             raise InputError(f"--nrc: there is no folder {self.nrc}.")
-        if self.teacher not in (None, *CLOZE_SYSTEMS):
-            raise InputError(f"--teacher is one of {', '.join(CLOZE_SYSTEMS)}.")
-        if self.teacher and self.start_from is not None:
-            raise InputError("Give --teacher or --start-from, not both.")
+        if self.teacher not in (None, *TEACHERS):
+            raise InputError(f"--teacher is one of {', '.join(TEACHERS)}.")
+        if self.start_from is not None:
+            for name in (*_READING_SETTINGS, "teacher"):
+                if getattr(self, name) is not None:
+                    raise InputError(f"Give {_flag(name)} or --start-from, not both.")
         check_precision(self.precision)
-        if self.start_from is not None and self.system == "pvg":  # the default, and not a choice
-            object.__setattr__(self, "system", "base")
-        recipes = self.recipes().values()
-        lexical = any(isinstance(recipe, PvgRecipe) and recipe.lexicons for recipe in recipes)
-        if (self.nrc or self.select_features) and not lexical:
-            raise InputError(
-                f"--nrc and --select-features need lexical features, which {self.system} does not "
-                f"use for {self.task}. Try --system pvg-lexicons."
-            )
 
-    @property
-    def tasks(self) -> tuple[str, ...]:
-        return TASKS if self.task == "all" else (self.task,)
-
-    def recipes(self) -> dict[str, Recipe]:
-        return {task: self._adjusted(recipe_for(self.system, task)) for task in self.tasks}
-
-    def _adjusted(self, recipe: Recipe) -> Recipe:
+    def applied_to(self, recipe: Recipe, system: str) -> Recipe:
+        """`system`'s `recipe` with the user's changes. One that it has no use for is refused."""
         reading, settings = (
             {name: value for name in names if (value := getattr(self, name)) is not None}
             for names in (_READING_SETTINGS, _RECIPE_SETTINGS)
         )
         if foreign := settings.keys() - {field.name for field in fields(recipe)}:
-            raise InputError(f"{_flag(min(foreign))} does not apply to {self.system}.")
+            raise InputError(f"{_flag(min(foreign))} does not apply to {system}.")
         if "encoder" in reading:
             reading["encoder"] = str(reading["encoder"])
         return replace(recipe, reading=replace(recipe.reading, **reading), **settings)

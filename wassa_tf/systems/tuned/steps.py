@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.cache import CachedEncoders, Rows, batches_by_length
 from wassa_tf.encoder.roberta import States
-from wassa_tf.systems.tuned import TunedHead
+from wassa_tf.systems.tuned.head import TunedHead
+from wassa_tf.systems.tuned.optimizer import FusedAdamW
 
 # Padded tokens in one pass. With these, whole-model roberta-large trains within 16 GB.
 TOKENS_IN_A_PASS = 3072
@@ -22,19 +22,13 @@ def all_gpus() -> tf.distribute.Strategy:
     return tf.distribute.MirroredStrategy()
 
 
-def example_losses(predicted: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    if predicted.shape.rank == 1:
-        return tf.square(predicted - targets)
-    return tf.nn.sparse_softmax_cross_entropy_with_logits(tf.cast(targets, tf.int32), predicted)
-
-
 class Stepper:
     """Batches stay random, as in the papers. Only a batch's own passes are sorted by length."""
 
     def __init__(
         self,
         head: TunedHead,
-        optimizer: keras.optimizers.Optimizer,
+        optimizer: FusedAdamW,
         strategy: tf.distribute.Strategy,
         encoders: CachedEncoders,
     ) -> None:
@@ -44,11 +38,8 @@ class Stepper:
         def on_each_replica(function: object) -> tf.types.experimental.PolymorphicFunction:
             return tf.function(lambda *args: strategy.run(function, args), autograph=False)
 
-        self._gradients = tf.function(
-            lambda share: strategy.run(self._loss_and_gradients, share),
-            input_signature=[self._signature()],
-            autograph=False,
-        )
+        signature = [[self._signature()] * strategy.num_replicas_in_sync]
+        self._gradients = tf.function(self._deal, input_signature=signature, autograph=False)
         self._add = on_each_replica(lambda a, b: tf.nest.map_structure(tf.add, a, b))
         self._apply = on_each_replica(lambda gradients: optimizer.apply(gradients) is None)
 
@@ -60,7 +51,7 @@ class Stepper:
         total = None
         for round_ in zip_longest(*[passes] * replicas):
             shares = [self._share(rows, targets, chosen) for chosen in round_]
-            found = self._gradients(self._deal(shares))
+            found = self._gradients(shares)
             total = found if total is None else self._add(total, found)
         assert total is not None
         self._apply(total[1])
@@ -75,21 +66,17 @@ class Stepper:
         batch = self.encoders.batch(self.head.checkpoint, self.head.pool, mine)
         return *batch, targets[chosen], np.float32(weight)
 
-    def _deal(self, shares: Sequence[tuple[object, ...]]) -> tuple[object, ...]:
-        return self.strategy.experimental_distribute_values_from_function(
-            lambda context: tuple(map(tf.constant, shares[context.replica_id_in_sync_group]))
+    def _deal(self, shares: Sequence[tuple[tf.Tensor, ...]]) -> object:
+        """Each replica's loss and gradients, on its own share."""
+        dealt = self.strategy.experimental_distribute_values_from_function(
+            lambda context: shares[context.replica_id_in_sync_group]
         )
+        return self.strategy.run(self._loss_and_gradients, dealt)
 
-    def _signature(self) -> tuple[tf.TypeSpec, ...]:
+    def _signature(self) -> tuple[tf.TensorSpec, ...]:
         ids = tf.TensorSpec([None], tf.int32)
         states = tf.TensorSpec([None, self.head.pool.size], self.encoders.precision)
-        specs = (ids, ids, states, tf.TensorSpec([None]), tf.TensorSpec([]))
-        replicas = self.strategy.num_replicas_in_sync
-        if replicas == 1:
-            return specs
-        from tensorflow.python.distribute.values import PerReplicaSpec  # it has no public name
-
-        return tuple(PerReplicaSpec(*[spec] * replicas) for spec in specs)
+        return ids, ids, states, tf.TensorSpec([None, self.head.linear.units]), tf.TensorSpec([])
 
     def _loss_and_gradients(
         self,
@@ -101,7 +88,7 @@ class Stepper:
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
         with tf.GradientTape() as tape:
             batch = States.resumed(ids, lengths, self.head.pool.depth, states, training=True)
-            predicted = self.head.predict(self.head.pool.pool(batch))
-            loss = weight * tf.reduce_sum(example_losses(predicted, targets))
+            raw = self.head.linear(self.head.pool.pool(batch))
+            loss = weight * tf.reduce_sum(self.head.spec.tasks[0].loss(targets, raw))
         gradients = tape.gradient(loss, self.head.trainable_weights)
         return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]

@@ -1,18 +1,18 @@
-"""PVG (Kulkarni et al., WASSA 2021). `build_network` follows the paper's Figures 1 and 2."""
+"""A PVG network, with the scalers and word lists that make its inputs."""
 
 import json
 from collections.abc import Mapping, Sequence
 
-import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
 
 from wassa_tf.encoder.pooling import FrozenPool
 from wassa_tf.errors import InputError
-from wassa_tf.schema import AGE_BANDS, DEMOGRAPHICS, IRI, PERSONALITY, WITHOUT_LEXICONS
+from wassa_tf.schema import AGE_BANDS, IRI, PERSONALITY, WITHOUT_LEXICONS
 from wassa_tf.systems.head import Head, writer_columns
-from wassa_tf.systems.recipes import PvgRecipe
+from wassa_tf.systems.pvg.network import build_network, main_output
+from wassa_tf.systems.pvg.recipe import PvgRecipe
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text import lexicons
 
@@ -32,47 +32,6 @@ TABLE_2 = {
         "pain kill horror violence war ugliness",
     },
 }
-
-
-def build_network(spec: HeadSpec, recipe: PvgRecipe, width: int) -> keras.Model:
-    inputs, outputs = {}, {}
-
-    def dense(units: int, name: str, x: keras.KerasTensor, l2: bool = False) -> keras.KerasTensor:
-        penalty = keras.regularizers.L2(5e-4) if l2 else None
-        return layers.Dense(units, "tanh", kernel_regularizer=penalty, name=name)(x)
-
-    def numeric(name: str, units: int) -> keras.KerasTensor:
-        inputs[name] = keras.Input((len(spec.scalers[name][0]),), name=name)
-        return dense(units, f"{name}_dense", inputs[name])
-
-    def embedded(name: str) -> keras.KerasTensor:
-        inputs[name] = keras.Input((), dtype="int32", name=name)
-        size = len(AGE_BANDS) + 1 if name == "age" else len(spec.codes[name])
-        return layers.Embedding(size, 3, name=f"{name}_embedding")(inputs[name])
-
-    inputs["text"] = keras.Input((width,), name="text")
-    H = dense(128, "H", layers.Dropout(0.2, name="dropout")(inputs["text"]), l2=True)
-    views = []
-    if spec.tasks != ("emotion",):
-        views.append(T1 := dense(16, "T1", H, l2=True))
-        if recipe.high_low_task:
-            outputs["high"] = layers.Dense(1, name="high")(T1)
-    if recipe.emotion_task:
-        views.append(T2 := dense(16, "T2", H, l2=True))
-        outputs["emotion"] = layers.Dense(len(spec.emotions), name="emotion")(T2)
-    if recipe.demographics:
-        entities = layers.concatenate([embedded(name) for name in DEMOGRAPHICS])
-        views.append(dense(16, "C", dense(32, "entities_dense", entities, l2=True), l2=True))
-    if recipe.traits:
-        traits = layers.concatenate([numeric("personality", 8), numeric("iri", 8)])
-        views.append(dense(32, "N", traits, l2=True))
-    if recipe.lexicons:
-        lexical = layers.concatenate([numeric("nrc", 8), numeric("empath", 16)])
-        views.append(dense(48, "L", lexical, l2=True))
-    if spec.tasks != ("emotion",):
-        F = layers.concatenate(views) if len(views) > 1 else views[0]
-        outputs["score"] = layers.Dense(1, name="score")(dense(16, "F_dense", F))
-    return keras.Model(inputs, outputs, name="pvg")
 
 
 def lexical_scorers(
@@ -123,19 +82,16 @@ class PvgHead(Head):
         return inputs | {"text": features}
 
     def outputs(
-        self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
+        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         (task,) = self.spec.tasks
-        inputs = self.network_inputs(features, text, writer)
-        if task == "emotion":
-            return {task: self.network(inputs, training=False)["emotion"]}
-        variants = {task: inputs}
+        inputs = self.network_inputs(features[0], text, writer)
+        variants = {task.name: inputs}
         if self.lexical:
             means = {name: tf.zeros_like(inputs[name]) for name in self.lexical}
-            variants[task + WITHOUT_LEXICONS] = inputs | means
-        return {
-            name: self.network(it, training=False)["score"][:, 0] for name, it in variants.items()
-        }
+            variants[task.name + WITHOUT_LEXICONS] = inputs | means
+        output = main_output(task)
+        return {name: self.network(it, training=False)[output] for name, it in variants.items()}
 
     def stored_layers(self) -> Sequence[layers.Layer]:
         return self.network.layers

@@ -1,7 +1,7 @@
-"""`base`, `large` and `fast`: a linear layer on frozen RoBERTa, read at an added sentence's blanks.
+"""A linear layer for each task on a frozen encoder, read at an added sentence's blanks.
 
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
-at the writer's feelings. One pass gives every task. Emotion also gets the logits of `Attention`.
+at the writer's feelings. One pass gives every task. Classes also get the logits of `Attention`.
 """
 
 from collections.abc import Sequence
@@ -10,10 +10,11 @@ import keras
 import tensorflow as tf
 
 from wassa_tf.encoder.pooling import FrozenPool, Pool
-from wassa_tf.systems.attention import Attention
+from wassa_tf.systems.cloze.attention import Attention
+from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
-from wassa_tf.systems.recipes import ClozeRecipe
 from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.tasks import Score
 
 
 class Standard(keras.layers.Layer):
@@ -31,24 +32,27 @@ class ClozeHead(Head):
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__(spec)
         assert isinstance(spec.recipe, ClozeRecipe)
-        self.recipe = spec.recipe
-        self.pool = FrozenPool.of(spec.recipe.pooling, spec.recipe.reading, self.checkpoint)
+        self.recipe = recipe = spec.recipe
+        self.pool = FrozenPool.of(recipe.pooling, recipe.reading, self.checkpoint)
         self.standard = Standard(self.pool.size)
-        inputs = self.pool.size + len(spec.recipe.writer_columns)
-        self.linear = [
-            _dense(task, inputs, len(spec.emotions) if task == "emotion" else 1)
-            for task in spec.tasks
-        ]
+        inputs = self.pool.size + len(recipe.writer_columns)
+        # Layers are numbered, since a task's name could be any layer's.
+        self.linear = {
+            task.name: _dense(f"linear_{number}", inputs, task.units)
+            for number, task in enumerate(spec.tasks)
+        }
+        self.attention = {
+            task.name: Attention(self.checkpoint, recipe, task.units, f"attention_{number}")
+            for number, task in enumerate(spec.tasks)
+            if recipe.attention_layer is not None and not isinstance(task, Score)
+        }
         # Maps the training essays' first mean state to a unit ball: length there is unfamiliarity.
         self.whitening = _dense("whitening", self.checkpoint.width, self.checkpoint.width)
         self.whitening.trainable = False
-        self.attention = None
-        if "emotion" in spec.tasks and spec.recipe.attention_layer is not None:
-            self.attention = Attention(self.checkpoint, spec.recipe, len(spec.emotions))
 
     @property
     def pools(self) -> Sequence[Pool]:
-        return [self.pool] if self.attention is None else [self.pool, self.attention]
+        return [self.pool, *self.attention.values()]
 
     def linear_inputs(self, features: tf.Tensor, writer: tf.Tensor) -> tf.Tensor:
         # At unit length, an odd essay neither sways the fit nor gets an extreme score.
@@ -58,21 +62,18 @@ class ClozeHead(Head):
         return inputs
 
     def outputs(
-        self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
+        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:
-        distance = tf.norm(self.whitening(features[:, : self.checkpoint.width]), axis=1)
-        outputs = {UNFAMILIAR: distance > self.spec.familiar_within}
-        inputs = self.linear_inputs(features[:, : self.pool.size], writer)
-        for layer in self.linear:
-            values = layer(inputs)
-            outputs[layer.name] = values if layer.name == "emotion" else values[:, 0]
-        if self.attention is not None:
-            outputs["emotion"] += self.recipe.attention_weight * features[:, self.pool.size :]
-        return outputs
+        pooled, *attended = features
+        inputs = self.linear_inputs(pooled, writer)
+        outputs = {name: layer(inputs) for name, layer in self.linear.items()}
+        for name, logits in zip(self.attention, attended, strict=True):
+            outputs[name] += self.recipe.attention_weight * logits
+        distance = tf.norm(self.whitening(pooled[:, : self.checkpoint.width]), axis=1)
+        return outputs | {UNFAMILIAR: distance > self.spec.familiar_within}
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
-        attention = [] if self.attention is None else [self.attention]
-        return [self.standard, *self.linear, self.whitening, *attention]
+        return [self.standard, *self.linear.values(), self.whitening, *self.attention.values()]
 
 
 def _dense(name: str, inputs: int, units: int) -> keras.layers.Dense:

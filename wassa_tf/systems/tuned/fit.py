@@ -5,56 +5,53 @@ import logging
 import time
 from datetime import timedelta
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.cache import Rows, rows_of
-from wassa_tf.evaluation.metrics import emotion_metrics, score_metrics
 from wassa_tf.progress import progress
+from wassa_tf.systems.job import Job, graph_inputs
 from wassa_tf.systems.reader import reader_for
-from wassa_tf.systems.recipes import TuningRecipe
-from wassa_tf.systems.tuned import TunedHead
-from wassa_tf.training.calibration import calibrate
-from wassa_tf.training.job import Fitted, Job, graph_inputs
-from wassa_tf.training.optimizer import make_optimizer
-from wassa_tf.training.resuming import History, resumable
-from wassa_tf.training.steps import Stepper, all_gpus, example_losses
+from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.systems.tuned.head import TunedHead
+from wassa_tf.systems.tuned.optimizer import FusedAdamW
+from wassa_tf.systems.tuned.recipe import TuningRecipe
+from wassa_tf.systems.tuned.resuming import History, resumable
+from wassa_tf.systems.tuned.steps import Stepper, all_gpus
+from wassa_tf.tasks import Score
 
 logger = logging.getLogger(__name__)
 
 _STEPS_TIMED = 4
 
 
-def start_tuning(job: Job, task: str, recipe: TuningRecipe, steps: int) -> Stepper:
-    keras.utils.set_random_seed(job.seed)
-    strategy = all_gpus()
-    with strategy.scope():
+def start_tuning(recipe: TuningRecipe, job: Job, steps: int) -> Stepper:
+    (task,), strategy = job.tasks, all_gpus()
+    with strategy.scope(), job.seeded():
         policy = "mixed_bfloat16" if job.encoders.precision == "bfloat16" else "float32"
-        head = TunedHead(job.spec((task,), recipe), policy)
-        if task != "emotion":  # or the first epoch goes on learning the mean
-            head.linear.bias.assign([job.targets(job.train, task).mean()])
-        optimizer = make_optimizer(recipe, head.trainable_weights, steps)
+        head = TunedHead(HeadSpec(job.tasks, recipe), policy)
+        if isinstance(task, Score):  # or the first epoch goes on learning the mean
+            head.linear.bias.assign(task.targets(job.train[task.taught]).mean(axis=0))
+        optimizer = FusedAdamW(recipe, head.trainable_weights, steps)
     return Stepper(head, optimizer, strategy, job.encoders)
 
 
-def fit_tuned(job: Job, task: str, recipe: TuningRecipe) -> Fitted:
-    job = job.usable(task)
+def fit_tuned(recipe: TuningRecipe, job: Job) -> TunedHead:
+    (task,) = job.tasks
     reader = reader_for(recipe.reading)
     _, windows = reader.windows(*graph_inputs(job.train))
     # Each window of a long essay is an example with the essay's label.
-    rows, targets = rows_of(windows), job.targets(job.train, task)[windows.owners.numpy()]
-    dev_targets = job.targets(job.dev, task)
+    rows, targets = rows_of(windows), task.targets(job.train[task.taught])[windows.owners.numpy()]
+    dev_targets = task.targets(job.dev[task.true])
     steps = -(-len(rows) // recipe.batch_size)
-    stepper = start_tuning(job, task, recipe, steps * recipe.epochs)
+    stepper = start_tuning(recipe, job, steps * recipe.epochs)
     head = stepper.head
     job.encoders.fill(head.checkpoint, [head.pool], rows)
 
     def predict_dev() -> tf.Tensor:
-        read = reader.read(*graph_inputs(job.dev), job.encoders, [head.pool])
-        return head.predict(read.features[0])
+        return head.linear(job.read(job.dev, head).features[0])
 
-    run = _run_hash(job, task, recipe, rows, targets, dev_targets)
+    run = _run_hash(job, recipe, rows, targets, dev_targets)
     with resumable(run, [*head.variables, *stepper.optimizer.variables]) as last_epoch:
         job.leftovers.append(last_epoch.path.parent)
         history = last_epoch.restore() or {"loss": [], "val_loss": [], "val_figure": []}
@@ -69,11 +66,13 @@ def fit_tuned(job: Job, task: str, recipe: TuningRecipe) -> Fitted:
             to_come = steps * (recipe.epochs - epoch) if epoch == first else None
             history["loss"].append(_train_epoch(stepper, rows, targets, batches, epoch, to_come))
             predicted = predict_dev()
-            _record(history, task, predicted, dev_targets)
+            _record(history, job, predicted, dev_targets)
             last_epoch.save(history, len(head.variables) if _finished(history, recipe) else None)
         predicted = predict_dev() if predicted is None else predicted
-        calibrate(head.spec, task, predicted.numpy(), dev_targets)
-    return Fitted(head, history, len(job.train), picked_epoch=len(history["loss"]) < recipe.epochs)
+        head.calibrate(task, predicted.numpy(), dev_targets)
+    head.record.history = history
+    head.record.picked_epoch = len(history["loss"]) < recipe.epochs
+    return head
 
 
 def _train_epoch(
@@ -98,14 +97,16 @@ def _train_epoch(
     return float(np.mean(losses))
 
 
-def _record(history: History, task: str, predicted: tf.Tensor, true: np.ndarray) -> None:
-    if task == "emotion":
-        name = "macro_f1"
-        figure = emotion_metrics(true.astype(int), np.argmax(predicted, axis=1))[name]
+def _record(history: History, job: Job, raw: tf.Tensor, targets: np.ndarray) -> None:
+    (task,) = job.tasks
+    if isinstance(task, Score):
+        name, pair = "ccc", (targets[:, 0], raw.numpy()[:, 0])
     else:
-        name = "ccc"
-        figure = score_metrics(true, predicted)[name] or 0.0
-    history["val_loss"].append(float(tf.reduce_mean(example_losses(predicted, true))))
+        calibration = task.calibrate(np.nan_to_num(raw), targets, np.ones(len(targets)))
+        chosen = [label.decode() for label in task.finish(raw, calibration)[task.name].numpy()]
+        name, pair = "macro_f1", (task.values(job.dev, task.true)[0], np.array(chosen))
+    figure = task.metrics(*pair)[name] or 0.0
+    history["val_loss"].append(float(tf.reduce_mean(task.loss(targets, raw))))
     history["val_figure"].append(figure)
     epoch, loss = len(history["loss"]), history["loss"][-1]
     logger.info("Epoch %d: loss %.3f, development %s %.3f", epoch, loss, name, figure)
@@ -118,7 +119,8 @@ def _finished(history: History, recipe: TuningRecipe) -> bool:
     return done - 1 - int(np.argmax(history["val_figure"])) >= recipe.patience
 
 
-def _run_hash(job: Job, task: str, recipe: TuningRecipe, rows: Rows, *labels: np.ndarray) -> str:
-    settings = repr((task, recipe, job.seed, job.encoders.precision, job.dev["essay"].tolist()))
+def _run_hash(job: Job, recipe: TuningRecipe, rows: Rows, *labels: np.ndarray) -> str:
+    held_out = job.dev["essay"].tolist()
+    settings = repr((job.tasks, recipe, job.seed, job.encoders.precision, held_out))
     arrays = b"".join(array.tobytes() for array in (*rows, *labels))
     return hashlib.sha256(settings.encode() + arrays).hexdigest()

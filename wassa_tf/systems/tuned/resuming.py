@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 
 import filelock
@@ -12,6 +11,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from wassa_tf import __version__
 from wassa_tf.errors import WassaError
 from wassa_tf.files import atomic_file, cache_dir
 
@@ -43,7 +43,7 @@ class LastEpoch:
 def resumable(run: str, variables: Sequence[keras.Variable]) -> Iterator[LastEpoch]:
     """`run` is a hash of all that decides the result."""
     # Another release may lay the variables out differently.
-    folder = cache_dir("tuning") / f"{run}-{version('wassa_tf')}"
+    folder = cache_dir("tuning") / f"{run}-{__version__}"
     lock = filelock.FileLock(f"{folder}.lock")
     try:
         lock.acquire(blocking=False)

@@ -9,8 +9,8 @@ from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.recipes import TuningRecipe
 from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.systems.tuned.recipe import TuningRecipe
 
 
 class TunedLayers(keras.layers.Layer):
@@ -44,19 +44,15 @@ class TunedHead(Head):
         super().__init__(spec)
         assert isinstance(spec.recipe, TuningRecipe)
         self.pool = TunedLayers(self.checkpoint, spec.recipe.train_layers, policy)
-        units = len(spec.emotions) if spec.tasks == ("emotion",) else 1
+        units = spec.tasks[0].units
         start = keras.initializers.RandomNormal(stddev=0.02)  # as RoBERTa's own layers began
         self.linear = keras.layers.Dense(units, kernel_initializer=start, name="linear")
         self.linear.build((None, self.pool.size))
 
     def outputs(
-        self, features: tf.Tensor, text: tf.Tensor, writer: tf.Tensor
+        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
     ) -> dict[str, tf.Tensor]:
-        return {self.spec.tasks[0]: self.predict(features)}
-
-    def predict(self, features: tf.Tensor) -> tf.Tensor:
-        outputs = self.linear(features)
-        return outputs if self.spec.tasks == ("emotion",) else outputs[:, 0]
+        return {self.spec.tasks[0].name: self.linear(features[0])}
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
         embeddings = [] if self.pool.embeddings is None else [self.pool.embeddings]

@@ -1,7 +1,5 @@
 """Training a cloze head's attention, all its members at once, on cached states."""
 
-from collections.abc import Sequence
-
 import keras
 import numpy as np
 import pandas as pd
@@ -10,16 +8,16 @@ from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.encoder.cache import Batch, rows_of
 from wassa_tf.encoder.roberta import States
-from wassa_tf.corpora.splits import Split
-from wassa_tf.systems.attention import MEMBERS, Attention
-from wassa_tf.systems.cloze import ClozeHead
+from wassa_tf.systems.cloze.attention import MEMBERS, Attention
+from wassa_tf.systems.cloze.head import ClozeHead
+from wassa_tf.systems.job import Job, graph_inputs
 from wassa_tf.systems.reader import reader_for
-from wassa_tf.training.job import Job, graph_inputs
+from wassa_tf.tasks import Task
 
 _BATCH_SIZE = 32
 _STEPS, _EPOCHS = 250, (4, 16)  # a small file takes more epochs to come near that many steps
 _LEARNING_RATE = 3e-3
-_ADAPTING_RATE = 1e-3  # at the full rate, a small file makes it forget the rare emotions
+_ADAPTING_RATE = 1e-3  # at the full rate, a small file makes it forget the rare classes
 # How far a step moves the tokens' weights, and their logits. The former need the larger steps.
 _WEIGHT_GAIN, _LOGIT_GAIN = 1.2, 0.3
 _AT_WIDTH = 768  # Adam moves every weight alike, so a step's effect grows with the encoder's width
@@ -28,45 +26,46 @@ _WINDOWS_SCALED = 64  # thousands of tokens, which are enough for a mean and a d
 
 
 def fit_attention(
-    job: Job, head: ClozeHead, essays: pd.DataFrame, weights: np.ndarray, folds: Sequence[Split]
+    job: Job,
+    head: ClozeHead,
+    task: Task,
+    essays: pd.DataFrame,
+    weights: np.ndarray,
+    folds: np.ndarray,
 ) -> np.ndarray:
-    """Returns each essay's logits from a member that never saw its writer."""
-    assert head.attention is not None
-    attention, random = head.attention, np.random.default_rng(job.seed)
+    """Returns each essay's logits from the member that left its fold out. Fold -1 teaches all."""
+    attention, random = head.attention[task.name], np.random.default_rng(job.seed)
     _, windows = reader_for(head.recipe.reading).windows(*graph_inputs(essays))
     rows, owners = rows_of(windows), windows.owners.numpy()
 
     def read(batch: np.ndarray) -> Batch:
         return job.encoders.batch(head.checkpoint, attention, [rows[index] for index in batch])
 
-    fold = np.zeros(len(essays), int)
-    for number, (_, outside) in enumerate(folds):
-        fold[outside] = number
     # Each window of a long essay has the essay's label, and a share of its weight.
-    learns = fold[:, None] != np.arange(MEMBERS) % len(folds)
+    learns = folds[:, None] != np.arange(MEMBERS) % (folds.max() + 1)
     shares = (learns * (weights / np.bincount(owners))[:, None]).astype(np.float32)[owners]
-    labels = np.tile(job.targets(essays, "emotion").astype(np.int32)[owners, None], MEMBERS)
+    targets = task.targets(essays[task.taught])[owners]
 
     steps = -(-len(rows) // _BATCH_SIZE)
     epochs = int(np.clip(_STEPS // steps, *_EPOCHS))
     *_, sample = read(random.permutation(len(rows))[:_WINDOWS_SCALED])
-    adapting = "attention/kernel" in job.start
-    rate = _ADAPTING_RATE if adapting else _LEARNING_RATE
-    learner = _Learner(attention, sample, rate, steps * epochs)
-    if adapting:
-        attention.set_weights([job.start["attention/kernel"], job.start["attention/bias"]])
+    start = job.start if isinstance(job.start, ClozeHead) and job.start.has_learnt(task) else None
+    rate = _LEARNING_RATE if start is None else _ADAPTING_RATE
+    learner = _Learner(attention, task, sample, rate, steps * epochs)
+    if start is not None:
+        attention.set_weights(start.attention[task.name].get_weights())
     else:  # or a member's heads would all stay alike
         learner.change[..., 0].assign(random.normal(0, 0.01, learner.change.shape[:-1]))
     for _ in range(epochs):
         for batch in np.array_split(random.permutation(len(rows)), steps):
-            learner.step(*read(batch), labels[batch], shares[batch])
+            learner.step(*read(batch), targets[batch], shares[batch])
     attention.set_weights(learner.weights())
 
     logits = [
         attention.of_members(_resumed(attention, *read(batch)), attention.kernel, attention.bias)
         for batch in np.array_split(np.arange(len(rows)), steps)
     ]
-    held_out = tf.gather(tf.concat(logits, axis=0), fold[owners], batch_dims=1)
+    held_out = tf.gather(tf.concat(logits, axis=0), np.maximum(folds, 0)[owners], batch_dims=1)
     return tf.math.segment_mean(held_out, owners).numpy()
 
 
@@ -81,8 +80,10 @@ class _Learner:
     A few of RoBERTa's dimensions dwarf the rest, and would otherwise take every step.
     """
 
-    def __init__(self, attention: Attention, sample: np.ndarray, rate: float, steps: int) -> None:
-        self.attention = attention
+    def __init__(
+        self, attention: Attention, task: Task, sample: np.ndarray, rate: float, steps: int
+    ) -> None:
+        self.attention, self.task = attention, task
         scaler = StandardScaler().fit(sample.astype(np.float32))
         width = sample.shape[1]
         gains = np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size) * _AT_WIDTH / width
@@ -97,7 +98,7 @@ class _Learner:
         signature = [
             *[tf.TensorSpec([None], tf.int32)] * 2,
             tf.TensorSpec([None, width], sample.dtype),
-            tf.TensorSpec([None, MEMBERS], tf.int32),
+            tf.TensorSpec([None, task.units]),
             tf.TensorSpec([None, MEMBERS]),
         ]
         self.step = tf.function(self._step, input_signature=signature, autograph=False)
@@ -112,12 +113,13 @@ class _Learner:
         ids: tf.Tensor,
         lengths: tf.Tensor,
         states: tf.Tensor,
-        labels: tf.Tensor,
+        targets: tf.Tensor,
         shares: tf.Tensor,
     ) -> None:
         batch = _resumed(self.attention, ids, lengths, states)
         with tf.GradientTape() as tape:
             logits = self.attention.of_members(batch, *self.weights())
-            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
-            loss = tf.reduce_mean(shares * losses)
+            logits = tf.reshape(logits, [-1, self.task.units])  # each window's members in turn
+            losses = self.task.loss(tf.repeat(targets, MEMBERS, axis=0), logits)
+            loss = tf.reduce_mean(tf.reshape(shares, [-1]) * losses)
         self.optimizer.apply(tape.gradient(loss, [self.change, self.shift]))

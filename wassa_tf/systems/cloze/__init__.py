@@ -1,0 +1,1 @@
+"""`base`, `large` and `fast`: a linear layer on a frozen encoder, read at a cloze."""

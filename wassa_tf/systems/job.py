@@ -1,0 +1,54 @@
+"""What a system is given to fit one head."""
+
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from wassa_tf.encoder.cache import CachedEncoders
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.systems.head import Head
+from wassa_tf.systems.reader import Read, reader_for
+from wassa_tf.tasks import Task
+
+
+@dataclass(frozen=True)
+class Job:
+    """`train` and `dev` are corpus frames of screened essays, with all that the head reads."""
+
+    tasks: tuple[Task, ...]
+    train: pd.DataFrame
+    dev: pd.DataFrame  # empty, unless the recipe needs held-out essays
+    seed: int
+    encoders: CachedEncoders
+    start: Head | None = None  # the head to adapt
+    nrc: Path | None = None  # the folder of the official NRC files
+    # Where a system that can resume adds its folders, to be removed once the model is safe.
+    leftovers: list[Path] = field(default_factory=list)
+
+    def read(self, corpus: pd.DataFrame, head: Head) -> Read:
+        """The features of `corpus` in `head`'s first pool, from the cache where it has them."""
+        reader = reader_for(head.spec.recipe.reading)
+        return reader.read(*graph_inputs(corpus), self.encoders, [head.pool])
+
+    @contextmanager
+    def seeded(self) -> Iterator[None]:
+        """Keras draws a new layer's seed from `random`. The user's own sequence is put back."""
+        state = random.getstate()
+        random.seed(self.seed)
+        try:
+            yield
+        finally:
+            random.setstate(state)
+
+
+def graph_inputs(corpus: pd.DataFrame | Mapping[str, list[str]]) -> tuple[tf.Tensor, tf.Tensor]:
+    """The essays of `corpus`, and its writers' details, with NaN for any that it lacks."""
+    frame = pd.DataFrame(corpus)
+    writer = frame.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
+    return tf.constant(frame["essay"].tolist(), tf.string), tf.constant(writer)

@@ -1,0 +1,1 @@
+"""IUCL and LLMPathy: fine-tuned RoBERTa."""

@@ -1,0 +1,71 @@
+"""A new model's figures, and the words that say what they were measured on."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.corpora import splits
+from wassa_tf.corpora.leaks import knows_writers, seen_rows
+from wassa_tf.evaluation.assessment import assess, compare
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.systems.head import Head
+from wassa_tf.tasks import Figures
+from wassa_tf.training.fitting import out_of_fold, predict, starting_head
+from wassa_tf.training.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+_FOLDS = 5
+
+
+def on_held_out(
+    plan: Plan, heads: Sequence[Head], dev: pd.DataFrame, unseen: np.ndarray
+) -> Figures:
+    """The figures of `heads` on `dev`, where the rows `unseen` are by new writers."""
+    predictions = predict(plan, heads, dev)
+    metrics = assess(dev, predictions, plan.tasks, unseen) | _against_start(plan, dev, predictions)
+    read = {head.spec.recipe.writer_columns for head in heads} - {()}
+    if any(len(dev.dropna(subset=columns)) for columns in read):
+        text_only = predict(plan, heads, dev.assign(**dict.fromkeys(WRITER_COLUMNS, np.nan)))
+        metrics["text_only"] = assess(dev, text_only, plan.tasks, unseen) | {"audit": {}}
+    elif read:
+        metrics["text_only"] = None  # so the main figures are the text-only head's
+
+    name = "held-out writers" if knows_writers(dev) else "held-out essays"
+    essays = f"{len(dev):,} essays"
+    if 0 < unseen.sum() < len(dev):
+        essays = f"its {unseen.sum():,} essays by unseen writers"
+    essays += ", which also picked the epoch" * any(head.record.picked_epoch for head in heads)
+    words = f"{name if plan.data.dev is None else 'the development set'} ({essays})"
+    return metrics | {"measured_on": words + ", all by training writers" * (not unseen.any())}
+
+
+def in_folds(plan: Plan) -> Figures:
+    """The figures of `plan`'s recipe, fitted afresh without each fold of its training essays."""
+    among = splits.measurable(plan.data.train, plan.tasks)
+    corpus, predictions = (
+        plan.data.train[among],
+        out_of_fold(plan, _FOLDS, plan.options.seed, among),
+    )
+    metrics = assess(corpus, predictions, plan.tasks) | _against_start(plan, corpus, predictions)
+    how = "by writer" if knows_writers(corpus) else "of essays whose writers are not known"
+    return metrics | {"measured_on": f"{_FOLDS} folds {how} ({len(corpus):,} essays)"}
+
+
+def _against_start(plan: Plan, corpus: pd.DataFrame, adapted: pd.DataFrame) -> Figures:
+    """Whether adapting helped: a paired comparison with the model as it was."""
+    head = starting_head(plan)
+    if plan.start is None or head is None or not any(map(head.spec.predicts, plan.data.tasks)):
+        return {}
+    # On the new labels' scales, or RMSE would only show that the scales differ.
+    ours = {task.name: task for task in plan.tasks if head.has_learnt(task)}
+    head.spec = replace(head.spec, tasks=tuple(ours.get(it.name, it) for it in head.spec.tasks))
+    name = plan.start.folder.name
+    if seen_rows(corpus, plan.start.arrays("essays"))["trained_on"].any():
+        logger.warning("%s was trained on some of these essays: both sides are too high.", name)
+    tasks = [it for it in plan.tasks if head.spec.predicts(it.name)]
+    comparison = compare(corpus, adapted, predict(plan, [head], corpus), tasks)
+    return {"comparison": comparison, "evaluated": "adapted", "against": f"{name} as it was"}

@@ -1,0 +1,119 @@
+"""From a user's files and options to tasks, essays and recipes. Nothing here needs TensorFlow."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from wassa_tf.corpora.companions import Source
+from wassa_tf.corpora.labels import requested_kinds
+from wassa_tf.corpora.loading import TrainingData, load_training_data
+from wassa_tf.corpora.locating import Data, locate
+from wassa_tf.encoder.checkpoint import find_checkpoint
+from wassa_tf.errors import InputError
+from wassa_tf.labelling.joining import with_llm_labels
+from wassa_tf.models.catalogue import find_model
+from wassa_tf.models.folder import Model
+from wassa_tf.systems.recipe import Recipe
+from wassa_tf.systems.recipes import recipe_for
+from wassa_tf.tasks import SHIPPED, Score, Task
+from wassa_tf.training.options import Options
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_SYSTEM = "pvg"
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    data: TrainingData
+    system: str
+    name: str  # the system's, with what was added to it or left out
+    heads: list[tuple[tuple[Task, ...], Recipe]]  # the tasks and the recipe of each
+    start: Model | None  # the model to adapt
+    # Fine-tuning's resume files, to be removed once the result is safe.
+    leftovers: list[Path] = field(default_factory=list)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return list(self.data.tasks.values())
+
+    @property
+    def needs_held_out(self) -> bool:
+        return any(recipe.needs_held_out for _, recipe in self.heads)
+
+
+def make_plan(
+    options: Options, data: Data, dev: Source | None = None, gold: Source | None = None
+) -> Plan:
+    """Read and check everything that a run with `options` needs. See `wassa_tf.train`."""
+    start = None if options.start_from is None else _adaptable(options)
+    system = start.config["system"] if start else options.system or DEFAULT_SYSTEM
+    known = SHIPPED | (start.tasks if start else {})
+    requests = [options.task] if isinstance(options.task, str) else options.task
+    kinds = requested_kinds(requests, start.tasks if start else SHIPPED)
+
+    def recipe_of(task: Task) -> Recipe:
+        return options.applied_to(recipe_for(system, task), system)
+
+    # Which details to check must be known before the labels have told each task's kind.
+    likely = [recipe_of(known.get(name, Score(name))) for name in kinds]
+    if (options.nrc or options.select_features) and not any(
+        getattr(it, "lexicons", 0) for it in likely
+    ):
+        raise InputError(
+            f"--nrc and --select-features need lexical features, which {system} does not use for "
+            f"{', '.join(kinds)}. Try --system pvg-lexicons."
+        )
+    details = list(dict.fromkeys(name for it in likely for name in it.writer_columns))
+    columns = {"text_column": options.text_column, "writer_column": options.writer_column}
+    studies, held_out = locate(data, dev, gold)
+    loaded = load_training_data(
+        studies,
+        kinds,
+        held_out,
+        **columns,
+        label_column=options.label_column,
+        scale=options.scale,
+        details=details,
+        known=known,
+        also=[task for it in likely for task in it.side_tasks],
+    )
+    if options.llm_labels or options.extra:
+        llm = options.llm_labels, options.alpha, options.extra
+        loaded = with_llm_labels(loaded, *llm, **columns, details=details)
+
+    heads: list[tuple[tuple[Task, ...], Recipe]] = []
+    absent: dict[str, None] = {}
+    for task in loaded.tasks.values():
+        recipe = recipe_of(task)
+        if start is not None:  # its weights fit only what it read, and how it read that
+            recipe = recipe.adapting(start.heads[-1].recipe)
+        recipe, left_out = _pinned(recipe).for_data(loaded.train)
+        absent |= dict.fromkeys(left_out)
+        shared = heads.pop()[0] if heads and not recipe.needs_held_out else ()
+        heads.append(((*shared, task), recipe))
+    name = system + "".join(f"-no-{branch}" for branch in absent)
+    name += "-with-traits" * bool(options.with_traits) + "-adapted" * (start is not None)
+    if absent:
+        notice = "Most of the data has no %s, so those branches are left out: this is %s."
+        logger.info(notice, ", no ".join(absent), name)
+    return Plan(options, loaded, system, name, heads, start)
+
+
+def _adaptable(options: Options) -> Model:
+    start = find_model(str(options.start_from))
+    start.check_weights()
+    if options.system not in (None, start.config["system"]):
+        raise InputError("--start-from keeps its model's system. Leave out --system.")
+    return start
+
+
+def _pinned(recipe: Recipe) -> Recipe:
+    """With the encoder's exact revision, so that the saved model always finds the same weights."""
+    checkpoint = find_checkpoint(recipe.reading.encoder, recipe.reading.revision)
+    max_tokens = min(recipe.reading.max_tokens, checkpoint.max_tokens)
+    reading = replace(
+        recipe.reading, encoder=checkpoint.name, revision=checkpoint.revision, max_tokens=max_tokens
+    )
+    return replace(recipe, reading=reading)
