@@ -131,7 +131,7 @@ def test_the_training_files_that_users_bring(caplog):
     assert data.tasks["empathy"].scale[0] >= 1
     assert "'-99' for a missing label, in 2 cell" in caplog.text
     assert len(set(people(load(CASES / "training/user-id.csv").train))) == 50
-    with pytest.raises(InputError, match=r"(?=.*'-99' in row \d+)(?=.*'sad\w+' in row \d+)"):
+    with pytest.raises(InputError, match=r"(?=.*'-99' in row \d+)(?=.*'sad' in row \d+)"):
         load(CASES / "training/emotion-typo.csv", "emotion")
 
 
