@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from wassa_tf.training.preparing import make_plan
 
 import wassa_tf
 from wassa_tf.corpora.leaks import overlap
@@ -24,7 +25,6 @@ from wassa_tf.schema import SCORE_TASKS
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.training.fitting import Fitter
 from wassa_tf.training.options import Options
-from wassa_tf.training.preparing import make_plan
 
 UNRELATED = Path(__file__).parent.parent / "examples/unrelated.csv"
 SEEDS = 3

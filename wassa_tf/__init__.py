@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wassa_tf.behaviour.checking.run import check as check
+    from wassa_tf.corpora.reading import Corpus as Corpus
     from wassa_tf.scoring.embedder import Embedder as Embedder
     from wassa_tf.scoring.evaluating import evaluate as evaluate
     from wassa_tf.scoring.predictor import load as load
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 _HOMES = {
+    "Corpus": "corpora.reading",
     "Embedder": "scoring.embedder",
     "check": "behaviour.checking.run",
     "evaluate": "scoring.evaluating",

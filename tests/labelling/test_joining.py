@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.corpora.test_loading import load
 from wassa_tf.errors import InputError
-from wassa_tf.labelling.joining import attach_llm_labels, correct_labels, read_extra
-from wassa_tf.tables.corpus import read_corpus
+from wassa_tf.labelling.joining import attach_llm_labels, with_llm_labels
 
 ESSAYS = """id,essay,empathy,distress,emotion
 a,I feel for them.,1,2,sadness
@@ -20,21 +20,23 @@ def file(name, text):
 
 @pytest.fixture
 def corpus():
-    return read_corpus(file("essays.csv", ESSAYS))
+    return load(file("essays.csv", ESSAYS)).train
 
 
-def test_only_labels_further_than_alpha_are_replaced(corpus):
+def added(essays, label_files=()):
+    train = with_llm_labels(load(file("own.csv", ESSAYS), "all"), label_files, None, essays).train
+    return train[train["extra"]].reset_index(drop=True)
+
+
+def test_only_labels_further_than_alpha_are_taught_and_the_true_ones_stay():
     files = [
         file("empathy.csv", "id,llm_empathy\nb,6.1\na,5.5\nz,3\n"),
         file("distress.csv", "id,llm_distress\nb,1\nc,\n"),
     ]
-    attached = attach_llm_labels(corpus, files)
-    corrected, counts = correct_labels(attached, 4)
-    assert attached["llm_empathy"].fillna(0).tolist() == [5.5, 6.1, 0]
-    assert corrected["empathy"].tolist() == [5.5, 2.1, 7]
-    assert corrected["distress"].tolist() == [2, 1, 1]
-    assert counts == {"empathy": 1, "distress": 1}
-    assert attached["empathy"][0] == 1 and "llm_empathy" not in corpus
+    train = with_llm_labels(load(file("essays.csv", ESSAYS), "all"), files, 4, None).train
+    assert train["taught_empathy"].tolist() == [5.5, 2.1, 7]
+    assert train["taught_distress"].tolist() == [2, 1, 1]
+    assert train["true_empathy"].tolist() == [1, 2.1, 7]
 
 
 @pytest.mark.parametrize(
@@ -66,32 +68,32 @@ def test_two_labels_for_one_essay_are_refused(corpus):
 
 
 def test_extra_essays_carry_only_the_llms_labels():
-    extra = read_extra(file("essays.csv", ESSAYS), [file("labels.csv", "id,llm_empathy\nc,3\n")])
-    assert extra.loc[0, ["id", "empathy", "emotion"]].tolist() == ["c", 3, ""]
-    assert len(extra) == 1 and extra["distress"].isna().all()
+    extra = added(file("essays.csv", ESSAYS), [file("labels.csv", "id,llm_empathy\nc,3\n")])
+    assert extra.loc[0, ["id", "taught_empathy"]].tolist() == ["c", 3]
+    assert len(extra) == 1 and extra.filter(regex="true_|_distress|_emotion").isna().all(axis=None)
 
 
 def test_extra_essays_with_their_own_labels_need_no_ids():
     text = "essay,empathy,llm_empathy\n,3,\nI feel for them.,1,6\nNo idea.,2,\nGood news.,7,2\n"
-    extra = read_extra(file("extra.csv", text), [])
+    extra = added(file("extra.csv", text), [])
     assert extra["essay"].tolist() == ["I feel for them.", "Good news."]
-    assert extra["empathy"].tolist() == [6, 2]
+    assert extra["taught_empathy"].tolist() == [6, 2]
 
 
 def test_extra_essays_without_labels_are_refused():
     with pytest.raises(InputError, match="wassa label"):
-        read_extra(file("essays.csv", ESSAYS), [])
+        added(file("essays.csv", ESSAYS), [])
 
 
 def test_the_papers_counts(corpora):
-    corpus = read_corpus(corpora / "wassa2022/messages_train_ready_for_WS.tsv")
+    data = load(corpora / "wassa2022/messages_train_ready_for_WS.tsv")
     llama = corpora / "llm-labels/messages_train_ready_for_WS_llama.tsv"
-    attached = attach_llm_labels(corpus, [llama])
-    counts = [correct_labels(attached, alpha)[1]["empathy"] for alpha in (3.5, 4, 4.5)]
+    runs = (with_llm_labels(data, llama, alpha, None).train for alpha in (3.5, 4, 4.5))
+    counts = [(train["taught_empathy"] != train["true_empathy"]).sum() for train in runs]
     assert counts == [165, 93, 51]
 
 
 def test_the_2022_test_essays_as_extras(corpora):
     name = "messages_test_features_ready_for_WS_2022"
     labels = sorted(corpora.glob("llm-labels/*_llama.tsv"))
-    assert read_extra(corpora / f"wassa2022/{name}.tsv", labels)["empathy"].count() == 525
+    assert added(corpora / f"wassa2022/{name}.tsv", labels)["taught_empathy"].count() == 525

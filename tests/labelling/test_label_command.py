@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.joining import attach_llm_labels
 from wassa_tf.tables.columns import find_text_column
-from wassa_tf.tables.corpus import read_corpus
 
 KEY = "made-up-key-1234"
 
@@ -42,7 +42,7 @@ def test_labels_follow_the_untouched_input(label, server):
 def test_the_output_joins_back_to_its_essays(label):
     Path("in.csv").write_text("id,essay\n1,- Those poor otters.\n")
     label()
-    joined = attach_llm_labels(read_corpus(Path("in.csv")), [Path("in.labelled.csv")])
+    joined = attach_llm_labels(read_corpus(Corpus("in.csv")), [Path("in.labelled.csv")])
     assert joined["llm_empathy"].tolist() == [4.5]
 
 

@@ -15,10 +15,11 @@ from sklearn.pipeline import make_pipeline
 import wassa_tf
 from tests.toy import CASES, EXAMPLES
 from wassa_tf.errors import InputError
-from wassa_tf.schema import EMOTIONS, MAX_ESSAY_CHARACTERS
+from wassa_tf.schema import MAX_ESSAY_CHARACTERS
 from wassa_tf.scoring.engine import check_details
 from wassa_tf.scoring.explaining import passages
 from wassa_tf.scoring.rows import RowScorer
+from wassa_tf.tasks.shipped import EMOTION
 
 ESSAYS = pd.read_csv(EXAMPLES / "train.csv")["essay"].tolist()
 WRITERS = pd.read_csv(CASES / "writers/clean.csv")
@@ -128,7 +129,7 @@ def test_the_shipped_pvg_gives_its_pinned_scores(shipped_pvg):
     scores = pd.concat([shipped_pvg.predict(WRITERS), shipped_pvg.predict(WRITERS["essay"])])
     np.testing.assert_allclose(scores[["pred_empathy", "pred_distress"]], PINNED, atol=2e-3)
     assert scores["pred_emotion"].iloc[0] == "sadness"
-    probabilities = scores[[f"pred_emotion_{label}" for label in EMOTIONS]]
+    probabilities = scores[[f"pred_emotion_{label}" for label in EMOTION.classes]]
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-4)
 
 

@@ -23,9 +23,10 @@ from tests.conftest import CORPORA
 from tests.core_ops_only import run_module
 from tests.serving.ops import lacking
 from tests.toy import CASES, EXAMPLES
+from wassa_tf.corpora.locating import locate
+from wassa_tf.corpora.reading import read_corpus
 from wassa_tf.models.catalogue import shipped_folders
 from wassa_tf.scoring.rows import prediction_frame
-from wassa_tf.tables.corpus import load_training_data
 
 pytestmark = pytest.mark.slow
 
@@ -81,7 +82,7 @@ def request(signature, inputs):
 def test_the_native_loader_gives_predict_pys_scores(loader, model):
     real = pd.read_csv(EXAMPLES / "essays.csv")["essay"]
     if CORPORA is not None:
-        real = load_training_data([CORPORA], ["empathy"]).dev["essay"]
+        real = read_corpus(locate(CORPORA)[1])["essay"]
     essays, writers = [*real[:6], *ODD], pd.read_csv(CASES / "writers/clean.csv")
     rows = pd.concat([pd.DataFrame({"essay": [*essays, "So \ufffd sad"]}), writers])
     rows.to_parquet("rows.parquet", index=False)

@@ -10,10 +10,10 @@ import pyreadstat
 import pytest
 
 from tests.tables.helpers import CASES, ESSAYS, SAD, essays, grid
+from wassa_tf.corpora.details import parse_details
 from wassa_tf.errors import InputError
 from wassa_tf.tables.columns import essays_of, find_column, find_text_column
 from wassa_tf.tables.reading import open_table
-from wassa_tf.corpora.details import parse_details
 
 
 def assert_same_as_clean(path):
@@ -224,7 +224,7 @@ def test_columns_of_a_users_frame():
 
 def test_nothing_slow_is_imported():
     script = (
-        "import sys, wassa_tf.scoring.stream, wassa_tf.tables.corpus;"
+        "import sys, wassa_tf.scoring.stream, wassa_tf.corpora.loading;"
         "assert not {'tensorflow', 'pyreadstat', 'requests', 'xlsxwriter'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=CASES.parents[1])

@@ -3,8 +3,9 @@ import pytest
 import tensorflow as tf
 
 from tests.toy import write_toy_nrc
+from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.errors import InputError
-from wassa_tf.tables.corpus import load_training_data
+from wassa_tf.tasks.shipped import DISTRESS
 from wassa_tf.text import lexicons
 from wassa_tf.text.cleaning import Cleaner
 
@@ -22,11 +23,11 @@ TABLE_2 = {
 
 @pytest.mark.parametrize("kind", TABLE_2)
 def test_table_2s_correlations_with_distress(corpora, kind):
-    train = load_training_data([corpora], ["distress"]).train
+    train = read_corpus(Corpus(corpora / "wassa2022/messages_train_ready_for_WS.tsv"), [DISTRESS])
     whole = lexicons.empath_categories() if kind == "empath" else lexicons.emolex()
     scorer = lexicons.LexiconScorer(lexicons.select(whole, list(TABLE_2[kind])), kind == "empath")
     features = scorer(Cleaner()(tf.constant(train["essay"].tolist()))).numpy()
-    found = [np.corrcoef(feature, train["distress"])[0, 1] for feature in features.T]
+    found = [np.corrcoef(feature, train[DISTRESS.true])[0, 1] for feature in features.T]
     assert found == pytest.approx(list(TABLE_2[kind].values()), abs=0.002)
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from wassa_tf.app.views import essay_report
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import Listener, reporting_to
-from wassa_tf.schema import SCORE_TASKS
 from wassa_tf.scoring.files import score_file
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tables.reading import Table, open_table
@@ -45,7 +44,7 @@ class Service:
 
     def score_essay(self, essay: str) -> str:
         """The essay's report, as HTML."""
-        explain = any(task in SCORE_TASKS for task in self.predictor.tasks)
+        explain = bool(self.predictor.scales)
         with self._busy:
             scores = self.predictor.predict(essay, explain=explain).iloc[0]
             return essay_report(scores, self.predictor.scales)

@@ -6,9 +6,9 @@ from importlib.resources import files
 import pandas as pd
 from markupsafe import Markup
 
-from wassa_tf.evaluation import plots
-from wassa_tf.evaluation.highlights import highlighted_essay
-from wassa_tf.evaluation.report import templates
+from wassa_tf.reports import plots
+from wassa_tf.reports.highlights import highlighted_essay
+from wassa_tf.reports.pages import templates
 
 # The frame keeps the reports' style apart from Gradio's. It runs no script, and fits its content.
 _FRAME = Markup(
@@ -69,6 +69,6 @@ def essay_report(row: pd.Series, scales: Mapping[str, tuple[float, float]]) -> s
                 for task in tasks
             },
             shares=shares,
-            mix=plots.to_svg(plots.emotion_mix(shares)) if shares else None,
+            mix=plots.to_svg(plots.class_mix(shares, 2)) if shares else None,
         )
     )

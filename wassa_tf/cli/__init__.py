@@ -12,6 +12,7 @@ from wassa_tf import __version__
 from wassa_tf.cli import app, check, evaluate, export, label, models, predict, train
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import console
+from wassa_tf.runtime import own_process
 
 commands = typer.Typer(
     help="Measure empathy, distress and emotion in what people write.",
@@ -84,6 +85,7 @@ def _refuse_repeats(program: Any, arguments: Sequence[str]) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command in `arguments`, which by default are the process's own."""
+    own_process()
     arguments = list(_one_value_each(sys.argv[1:] if arguments is None else arguments))
     program = typer.main.get_command(commands)
     try:

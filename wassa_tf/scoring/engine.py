@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from wassa_tf.corpora.details import check_writer_columns, has_columns
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.tables.reading import Table
-from wassa_tf.corpora.details import check_writer_columns, has_columns
 from wassa_tf.tasks import Task
 
 Outputs = Mapping[str, np.ndarray]

@@ -11,7 +11,6 @@ from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import (
     EXPLANATION,
-    blank_scores,
     choose_text_columns,
     is_obvious,
     one_question,
@@ -73,15 +72,14 @@ def score_file(
     tallies = [Tally(column, tasks) for column in columns]
     collectors: list[tuple[str, Any]] = list(zip(columns, tallies, strict=True))
     if to_report:
-        from wassa_tf.evaluation.report import PredictionSummary
+        from wassa_tf.reports.predictions import PredictionSummary, write_predictions_report
 
-        sections = [PredictionSummary(column) for column in columns]
+        sections = [PredictionSummary(column, tasks) for column in columns]
         collectors += zip(columns, sections, strict=True)
     if to_submission:
         from wassa_tf.evaluation.submission import SubmissionWriter
 
-        entry = SubmissionWriter()
-        entry.add(blank_scores(engine))  # refuses, now, a model that covers only half a track
+        entry = SubmissionWriter(tasks)
         collectors.append((columns[0], entry))
 
     def finish(chunk: pd.DataFrame) -> pd.DataFrame:
@@ -101,7 +99,7 @@ def score_file(
     )
     if to_report:
         with to_report.writing() as draft:
-            sections[0].write_report(draft, table.name)
+            write_predictions_report(draft, sections, table.name)
         logger.info("Wrote %s", report)
     if to_submission:
         with to_submission.writing() as draft:

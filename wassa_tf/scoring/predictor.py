@@ -160,27 +160,6 @@ class Predictor:
         """Which model each task got, with its validation figure."""
         return [f"{t}: {label_of(m)}, {headline(m, t)}" for t, m in self.models.items()]
 
-    def trained_on(self, essays: Sequence[str]) -> np.ndarray:
-        """Which of these essays were in the training data."""
-        from wassa_tf.corpora.leaks import essay_hashes  # SciPy is slow to import
-
-        hashes = essay_hashes(essays)
-        if picked := np.isin(hashes, self._hashes("picked_epoch")).sum():
-            logger.info(
-                "%d of these essays picked the epoch, so figures are a little high.", picked
-            )
-        return np.isin(hashes, self._hashes("trained_on"))
-
-    def knows_writers(self, corpus: pd.DataFrame) -> np.ndarray:
-        """Which rows have the full profile of a writer in the training data."""
-        from wassa_tf.corpora.leaks import profile_hashes
-
-        hashes = profile_hashes(corpus)
-        return np.isin(hashes, self._hashes("profiles")) & (hashes != 0)
-
-    def _hashes(self, kind: str) -> np.ndarray:
-        return np.concatenate([model.arrays("essays")[kind] for model in self._distinct])
-
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
         return {name: value.numpy() for name, value in self.graph(essays, writer).items()}
 
@@ -219,7 +198,7 @@ class Predictor:
         start_tensorflow()
 
     def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:
-        return [(n, spec) for n, spec in enumerate(self.models[task].heads) if task in spec.tasks]
+        return [(n, spec) for n, spec in enumerate(self.models[task].heads) if spec.predicts(task)]
 
 
 def _text_columns(frame: pd.DataFrame, requested: str | Sequence[str] | None) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wassa_tf.corpora.details import parse_details
 from wassa_tf.errors import InputError
 from wassa_tf.schema import MAX_ESSAY_CHARACTERS, WRITER_COLUMNS
 from wassa_tf.scoring.columns import (
@@ -19,7 +20,6 @@ from wassa_tf.scoring.columns import (
 )
 from wassa_tf.scoring.engine import Engine, Outputs, all_of, run_in_batches
 from wassa_tf.tables.columns import essays_of
-from wassa_tf.corpora.details import parse_details
 from wassa_tf.tasks import Score, Task
 
 _ROWS_REMEMBERED = 50_000
