@@ -31,9 +31,7 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_writable(
-    out: Path, inputs: Iterable[str | Path | None], option: str, suffixes: tuple[str, ...] = ()
-) -> None:
+def check_writable(out: Path, inputs: Iterable[str | Path | None], option: str) -> None:
     """Refuse, before any slow work, a file that could not or must not be written."""
     advice = f"Name another with {option}."
     try:
@@ -42,8 +40,6 @@ def check_writable(
         existing = [path for path in inputs if path and Path(path).exists()]
         if out.exists() and any(map(out.samefile, existing)):
             raise InputError(f"{out} is an input, and is never overwritten. {advice}")
-        if suffixes and out.suffix.lower() not in suffixes:
-            raise InputError(f"{out} does not end in {suffixes[0]}. {advice}")
         folder = next(parent for parent in out.absolute().parents if parent.exists())
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:

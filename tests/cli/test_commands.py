@@ -46,7 +46,7 @@ def test_the_same_answers_give_the_same_rows_however_they_were_saved(scored, fil
     assert found.iloc[:, 0].tolist() == ["007", "008", "009", "010", "011", "012"]
     assert found.iloc[:, 1].tolist() == clean["essay"].tolist()
     assert found["pred_distress"].tolist() == clean["pred_distress"].tolist()
-    assert "" not in set(found["pred_distress"])
+    assert (found["pred_distress"] == "").tolist() == (clean["essay"] == "None").tolist()
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_the_default_output_the_first_rows_and_the_report(predict):
     assert f"{float(rows['pred_distress'][0]):.2f}" in ran.out
     assert "\x1b" not in ran.out
     assert "1 (50%): not scored: no words" in ran.err
-    assert "[red]news" in Path("report.html").read_text()
+    assert "[red]news" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_the_default_name_is_replaced_only_for_the_same_essays(predict):
@@ -143,6 +143,16 @@ def test_offsets_fit_each_cell_as_it_is_written(predict, out):
     for name, sentences in answers.items():
         parts = [it for it in json.loads(row[f"{name}_pred_explanation"]) if "start" in it]
         assert [row[name][part["start"] : part["end"]] for part in parts] == sentences
+
+
+def test_a_report_has_a_part_for_each_question(predict):
+    answers = {"Q4": ["I cried for those families."], "Q7": ["The flood was a dull story."]}
+    pd.DataFrame(answers).to_csv("in.csv", index=False)
+    for _ in range(2):
+        ran = predict("in.csv", "--text-column", "Q4", "--text-column", "Q7", "--report", "r.html")
+        assert ran.status == 0, ran.err
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert [name for name, (answer,) in answers.items() if answer not in page] == []
 
 
 def test_the_summary_says_when_no_row_got_a_score(predict):

@@ -1,5 +1,4 @@
 import errno
-import signal
 import subprocess
 import sys
 import time
@@ -17,14 +16,14 @@ from wassa_tf.tables.reading import open_table
 
 ROWS = 1000
 KILLED_RUN = """
-import os, signal, sys
+import os, sys
 from wassa_tf.destinations import Destinations
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.tables.reading import open_table
 
 def score(chunk):
     if chunk.index[0] > 500:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)  # as a kill does, this skips every clean-up
     return (chunk["id"].astype(int) / 2).to_frame("pred_empathy")
 
 table = open_table(sys.argv[1])
@@ -77,7 +76,7 @@ def interrupt(source, out):
 
 def test_a_killed_run_carries_on_and_leaves_no_essay_meanwhile(source, out):
     command = [sys.executable, "-c", KILLED_RUN, source, out]
-    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == -signal.SIGKILL
+    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 9
     assert all(path.name.startswith(".") for path in out.parent.iterdir())
     state = [path.read_bytes() for path in out.parent.rglob("*") if path.is_file()]
     assert b"private" not in b"".join(state)

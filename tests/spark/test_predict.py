@@ -21,6 +21,7 @@ from wassa_tf.tables.reading import open_table
 pyspark = pytest.importorskip("pyspark", reason="install the spark extra")
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the cluster is put together from links"),
     pytest.mark.skipif(shutil.which("java") is None, reason="Spark needs Java 17 or later"),
 ]
 

@@ -34,6 +34,9 @@ class Engine(Protocol):
     def fingerprint(self) -> str:
         """Changes whenever the scores would."""
 
+    def describe(self) -> list[str]:
+        """For each task, a line that names its model and, if that is known, its accuracy."""
+
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
         """The graph's outputs. `writer` is [essays, WRITER_COLUMNS], with NaN for unknown."""
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from wassa_tf import __version__
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import (
@@ -74,7 +75,7 @@ def score_file(
     if to_report:
         from wassa_tf.reports.predictions import PredictionSummary, write_predictions_report
 
-        sections = [PredictionSummary(column, tasks) for column in columns]
+        sections = [PredictionSummary(it, tasks, table.column_labels.get(it, "")) for it in columns]
         collectors += zip(columns, sections, strict=True)
     if to_submission:
         from wassa_tf.evaluation.submission import SubmissionWriter
@@ -93,13 +94,13 @@ def score_file(
         table,
         score,
         to_table,
-        lambda: repr((engine.fingerprint, engine.identity, columns, explain)),
+        lambda: repr((__version__, engine.fingerprint, engine.identity, columns, explain)),
         finish,
         variable_labels(tasks, columns),
     )
     if to_report:
         with to_report.writing() as draft:
-            write_predictions_report(draft, sections, table.name)
+            write_predictions_report(draft, sections, table.name, engine.describe())
         logger.info("Wrote %s", report)
     if to_submission:
         with to_submission.writing() as draft:

@@ -25,10 +25,10 @@ from wassa_tf.tasks import Score, Task
 _ROWS_REMEMBERED = 50_000
 
 
-def prediction_frame(outputs: Outputs, tasks: Collection[Task] = ()) -> pd.DataFrame:
+def prediction_frame(outputs: Outputs, tasks: Collection[Task]) -> pd.DataFrame:
     """The graph's `outputs` for `tasks` as pred_* columns, in the documented order."""
     columns: dict[str, Any] = {}
-    for column in outputs_of(tasks) if tasks else map("pred_".__add__, outputs):
+    for column in outputs_of(tasks):
         values = outputs[column.removeprefix("pred_")]
         if np.asarray(values).dtype.kind in "OSU":
             texts = [text.decode() if isinstance(text, bytes) else text for text in values]

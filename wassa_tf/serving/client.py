@@ -69,6 +69,9 @@ class Server:
             raise InputError(f"{self._shown} has no version of a wassa_tf export ready.") from error
         logger.info("Scoring with %s, served at %s.", self.identity, self._shown)
 
+    def describe(self) -> list[str]:
+        return [f"{task}: {identity}" for task, identity in self.identities.items()]
+
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
         """The outputs for `essays`, given `writer`: [essays, WRITER_COLUMNS], NaN for unknown."""
         if not essays:  # the server refuses an empty request, and the columns are still needed
