@@ -1,17 +1,24 @@
+import html
 import json
 import logging
 import subprocess
 import sys
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
+from wassa_tf import __version__
 from wassa_tf.cli import main
 from wassa_tf.corpora.leaks import seen_hashes
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.submission import SubmissionWriter
+from wassa_tf.scoring import entrants
 from wassa_tf.scoring.evaluating import evaluate
-from wassa_tf.tasks import SHIPPED
+from wassa_tf.tasks import SHIPPED, Score
 
 
 @pytest.fixture
@@ -128,7 +135,9 @@ def test_shared_writers_are_reported_and_the_unseen_come_first(essays, predictio
     assert status == 0
     assert "2 of the 40 writers and 4 of the 120 essays" in err
     r = essays["empathy"][6:].corr(predictions["pred_empathy"][6:])
-    assert out.index("Unseen") < out.index(f"{r:.3f}") < out.index("All rows") < out.index("Paired")
+    assert (
+        out.index("Unseen") < out.index(f"{r:.3f} [") < out.index("All rows") < out.index("Paired")
+    )
 
 
 def test_a_model_is_judged_on_writers_it_has_not_seen(essays, tmp_path, caplog):
@@ -141,6 +150,136 @@ def test_a_model_is_judged_on_writers_it_has_not_seen(essays, tmp_path, caplog):
     comparison = results["comparison"]["empathy"]
     assert (comparison["n"], comparison["rmse"]["difference"]) == (90, 0)
     assert "its curve" in (tmp_path / "report.html").read_text()
+
+
+def page(name):
+    return html.unescape(Path(name).read_text("utf-8"))
+
+
+@pytest.mark.parametrize("column", ["emotion", "pred_emotion"])
+@pytest.mark.parametrize("label", ["Hope", "fear/anger", "Hope/Anger", "bliss; awe", "refused"])
+def test_no_row_is_dropped_for_its_label(column, label):
+    table = pd.DataFrame(
+        {"emotion": ["joy", "sadness"] * 60, "pred_emotion": ["joy", "sadness"] * 60}
+    )
+    table.loc[:19, column] = label
+    figures = evaluate(table)["emotion"]
+    if (column, label) == ("emotion", "refused"):  # the writer gave no label
+        assert (figures["n"], figures["accuracy"]) == (100, 1)
+    else:
+        assert (figures["n"], figures["unscored"]) == (120, 0)
+        assert figures["accuracy"] == approx(100 / 120) and figures["macro_f1"] < 0.7
+
+
+def test_joined_labels_are_binarised(essays):
+    gold = ["Hope/Sadness", "Sadness", "Anger/Disgust", "Neutral", "Hope", "Anger"] * 5
+    given = ["sadness", "Sadness/Hope", "anger", "sadness", "neutral", "anger"] * 5
+    results = evaluate(pd.DataFrame({"emotion": gold, "pred_emotion": given}), report="r.html")
+    sides = [[label.lower().split("/") for label in side] for side in (gold, given)]
+    binarised = list(map(MultiLabelBinarizer().fit(sides[0]).transform, sides))
+    for average in ("macro", "micro"):
+        assert results["emotion"][f"{average}_f1"] == approx(f1_score(*binarised, average=average))
+    assert results["tasks"][0]["kind"] == "labels"
+    assert results["emotion"]["never_predicted"] == ["disgust"]
+    assert "where the shared task's scorers count 1" in page("r.html")
+
+
+def test_a_slash_in_a_class_name_joins_nothing():
+    table = pd.DataFrame({"topic": ["friends/family", "work"] * 5, "pred_topic": "work"})
+    assert evaluate(table)["topic"]["macro_f1"] == approx(1 / 3)
+
+
+def test_any_tasks_and_no_writer_column(essays, wassa):
+    table = pd.DataFrame({"PHQ_9": range(20), "level": ["low", "high"] * 10, "sure": [0, 1] * 10})
+    table = table.join(table.add_prefix("pred_")).assign(pred_PHQ_9=range(3, 23))
+    table.to_csv("own.csv", index=False)
+    status, out, _ = wassa("own.csv", "--task", "phq_9", "--task", "sure:class", "--json")
+    results = json.loads(out)
+    assert [task["name"] for task in results["tasks"]] == ["PHQ_9", "sure"]
+    assert (results["PHQ_9"]["rmse"], results["sure"]["macro_f1"]) == (3, 1)
+    assert (status, results["by_writer"], results["version"]) == (0, False, __version__)
+
+    _, out, _ = wassa("own.csv", "--report", "r.html")
+    for text in (out, page("r.html")):
+        assert "level" in text and "resampling essays" in text and "writers" not in text
+    assert "and not worry" in wassa("own.csv", "--task", "worry")[2]
+    with pytest.raises(InputError, match="no level labels"):
+        evaluate(table.drop(columns="level"), task=["sure", "level"])
+
+
+def test_one_of_several_questions(essays):
+    table = essays.rename(columns={"essay": "Q4"}).assign(Q7=essays["essay"], pred_model="")
+    for question, error in (("Q4", 1), ("Q7", 2)):
+        table[f"{question}_pred_empathy"] = essays["empathy"] + error
+        table[f"{question}_pred_note"] = ""
+    assert evaluate(table, text_column="Q7")["empathy"]["rmse"] == approx(2)
+    with pytest.raises(InputError, match="scores for 'Q4', 'Q7'"):
+        evaluate(table)
+
+
+def test_a_models_own_label_column_is_remembered(essays):
+    model = Memoriser(essays, known=0, task=Score("empathy", (0, 10), column="Q3"))
+    results = evaluate(essays.assign(Q3=essays["empathy"] + 1), model=model)
+    assert (results["empathy"]["rmse"], results["warnings"]) == (approx(0), [])
+    (warning,) = evaluate(essays, model=model)["warnings"]
+    assert "from the column 'Q3', and is measured against 'empathy'" in warning
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_rival_cannot_win_on_its_training_essays(essays, predictions, wassa, monkeypatch, saved):
+    rival = Memoriser(essays, known=120)
+    monkeypatch.setattr(entrants, "load", lambda name: rival)
+    monkeypatch.setattr(entrants, "find_model", lambda name: rival)
+    rival.predict(essays[["essay"]]).assign(pred_model=rival.identity).to_csv("rival.csv")
+    essays.join(predictions).to_csv("ours.csv")
+    arguments = "ours.csv", "--against", "rival.csv" if saved else "memoriser"
+
+    results = json.loads(wassa(*arguments, "--json")[1])
+    rmse = results["comparison"]["empathy"]["rmse"]
+    assert (rmse["b"], rmse["better"]) == (0, None)
+    assert results["compared"] == {"of": 120, "seen_by_a": 0, "seen_by_b": 120, "fair": False}
+    assert results["models"]["against"] == [rival.identity]
+    assert "was trained on 120 of these 120" in results["warnings"][0]
+    for text in (wassa(*arguments, "--report", "r.html")[1], page("r.html")):
+        assert "No winner is named" in text and rival.identity in text and "is better" not in text
+
+
+def test_saved_scores_say_when_their_training_essays_cannot_be_checked(essays, monkeypatch):
+    model = Memoriser(essays, known=30)
+    table = essays.rename(columns={"essay": "Q4"}).assign(Q7=essays["essay"] + " More.")
+    table = table.assign(pred_empathy=essays["empathy"], pred_model=model.identity)
+    assert "was not found" in evaluate(table)["warnings"][0]
+    monkeypatch.setattr(entrants, "find_model", lambda name: model)
+    assert "No column of essays" in evaluate(table)["warnings"][0]
+    assert evaluate(table.assign(pred_text_column="Q4"))["seen_rows"] == 30
+
+
+def test_a_comparison_leads_with_its_verdict_and_tells_its_sides_apart(essays, predictions):
+    for folder, scores in (("old", predictions["pred_empathy"]), ("new", essays["empathy"])):
+        Path(folder).mkdir()
+        scores.rename("pred_empathy").to_csv(f"{folder}/scores.csv")
+    old, new = Path("old/scores.csv"), Path("new/scores.csv")
+    evaluate(essays, predictions=old, against=new, train=essays[:30], report="r.html")
+    text = page("r.html")
+    assert text.index(f"{new} is better (Pearson r 1.000") < text.index('class="tiles"')
+    assert "on 90 of the 120 essays" in text and f"{old} was trained on 30 of the 120" in text
+
+
+def test_warnings_reach_the_report(essays):
+    model = Memoriser(essays, known=0, picked_epoch=7)
+    results = evaluate(essays, model=model, scale=(0, 100), report="r.html")
+    picked, scale = results["warnings"]
+    assert picked.startswith("7 of these essays picked") and "run from 0 to 100" in scale
+    for line in (picked, scale, model.identity, f"wassa_tf {__version__}"):
+        assert line in page("r.html")
+
+
+def test_only_an_earlier_report_is_replaced_unasked(essays, wassa):
+    essays[["empathy"]].assign(pred_empathy=4)[:3].to_csv("both.csv")
+    Path("mine.html").write_text("mine", "utf-8")
+    assert (wassa("both.csv", "--report", "mine.html")[0], page("mine.html")) == (2, "mine")
+    assert wassa("both.csv", "--report", "mine.html", "--force")[0] == 0
+    assert wassa("both.csv", "--report", "mine.html")[0] == 0
 
 
 def test_evaluating_a_file_loads_neither_tensorflow_nor_matplotlib(essays, predictions):

@@ -7,18 +7,21 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from wassa_tf.reports.layout import TextTable, audit_tables, interval_note, result_tables
+from wassa_tf.reports import layout
 
 
 def print_results(results: dict[str, Any], as_json: bool, title: str, audit: bool = False) -> None:
+    """Print `results` as JSON, or else as tables under `title`, with the `audit` if asked."""
     if as_json:
         print(json.dumps(results, indent=2, allow_nan=False))
         return
     console = make_console()
     console.print(title, style="bold", soft_wrap=True)
-    for table in result_tables(results) + (audit_tables(results) if audit else []):
+    for line in filter(None, [layout.provenance(results), *layout.verdicts(results)]):
+        console.print(line, soft_wrap=True)
+    for table in layout.result_tables(results) + (layout.audit_tables(results) if audit else []):
         print_table(console, table)
-    if note := interval_note(results):
+    if note := layout.interval_note(results):
         console.print(f"\n{note}", style="dim", soft_wrap=True)
 
 
@@ -29,7 +32,7 @@ def make_console() -> Console:
     return console
 
 
-def print_table(console: Console, table: TextTable) -> None:
+def print_table(console: Console, table: layout.TextTable) -> None:
     console.print()
     if table.title:
         console.print(table.title, style="bold")

@@ -26,6 +26,9 @@ def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Tas
         figures["unscored"] = int(task.values(corpus, task.true)[1].sum()) - len(rows)
         if isinstance(task, Score) and all(f"pred_{it}" in predictions for it in task.outputs):
             figures["coverage"] = _coverage(true, predictions.iloc[rows], task)
+        if isinstance(task, OneOf | SeveralOf):
+            given, actual = (_classes_in(labels, task) for labels in (predicted, true))
+            figures["never_predicted"] = sorted(actual - given)
         results[task.name] = figures
     correlations = [results[task.name]["pearson"] for task in tasks if isinstance(task, Score)]
     if len(correlations) > 1:
@@ -57,6 +60,10 @@ def as_measured(
                 task = SeveralOf(task.name, task.classes, column=task.column)
         measured.append(task)
     return measured
+
+
+def _classes_in(labels: np.ndarray, task: OneOf | SeveralOf) -> set[str]:
+    return {name for label in set(labels.tolist()) for name in task.names_in(label)}
 
 
 def _joins_classes(labels: set[str], task: OneOf) -> bool:

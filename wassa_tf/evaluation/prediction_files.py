@@ -51,6 +51,7 @@ def prediction_columns(frame: pd.DataFrame, text_column: str | None, source: str
     questions = [it for it in questions if find_column(names, it)]
     if text_column and (question := find_column(questions, text_column)):
         columns |= _columns_after(f"{question}_pred", frame, source)
+    columns.pop("pred_text_column", None)  # which would pass for a task
     made = pd.DataFrame(columns, frame.index)
     if tasks_in_columns(made):
         return made

@@ -1,5 +1,6 @@
 """The shared task's submission: a flat zip of headerless files, in the order of the essays."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -9,8 +10,11 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.tasks import Task
+from wassa_tf.tasks import OneOf, SeveralOf, Task
+from wassa_tf.tasks.classes import JOINER
 from wassa_tf.tasks.shipped import DISTRESS, EMOTION, EMPATHY
+
+log = logging.getLogger(__name__)
 
 SCORES_FILE = "predictions_EMP.tsv"
 EMOTIONS_FILE = "predictions_EMO.tsv"
@@ -20,11 +24,18 @@ _COLUMNS = {
     EMOTIONS_FILE: [EMOTION.predicted],
 }
 _MAX_BYTES = 200_000_000
-_NUMBERS = re.compile(r"[-+.\deE]*\d(\t[-+.\deE]*\d)*")
+_NUMBER = re.compile(r"[-+.\deE]*\d")
+_EMOTIONS_OF_2023 = {*EMOTION.classes, "hope"}
+# Columns that only one year's files of essays have.
+_COLUMNS_OF_2022, _COLUMNS_OF_2023 = {"message_id", "response_id"}, {"essay_id", "speaker_id"}
 
 
 class SubmissionWriter:
-    """Collects chunks of predictions, and writes a file for each track that they cover."""
+    """Collects chunks of predictions, and writes a file for each track that they cover.
+
+    Args:
+        tasks: What the model predicts. It is refused if that fills no track, or half of one.
+    """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         given = {task.predicted for task in tasks}
@@ -41,13 +52,39 @@ class SubmissionWriter:
             )
         self._parts: dict[str, list[str]] = {}
         self._rows = 0
+        self._model_is_of_2023 = any(
+            isinstance(task, SeveralOf) or (isinstance(task, OneOf) and "hope" in task.classes)
+            for task in tasks
+            if task.name == EMOTION.name
+        )
 
     def add(self, chunk: pd.DataFrame) -> None:
+        """Take in the next rows, `chunk`: the input's columns and the pred_* ones."""
         for name, columns in self._files.items():
             self._require_scored(chunk, columns)
-            lines = ("\t".join(map(str, row)) + "\n" for row in chunk[columns].to_numpy())
+            cells = chunk[columns] if name == SCORES_FILE else self._emotions(chunk).to_frame()
+            lines = ("\t".join(map(str, row)) + "\n" for row in cells.to_numpy())
             self._parts.setdefault(name, []).append("".join(lines))
         self._rows += len(chunk)
+
+    def _emotions(self, chunk: pd.DataFrame) -> pd.Series:
+        """The labels as the year has them: "sadness" in 2022, and "Hope/Sadness" in 2023.
+
+        The essays' own columns tell the year. Failing that, the model's classes do.
+        """
+        labels, columns = chunk[EMOTION.predicted].astype(str), set(chunk.columns)
+        if columns >= _COLUMNS_OF_2023 or (
+            self._model_is_of_2023 and not columns >= _COLUMNS_OF_2022
+        ):
+            return labels.map(lambda label: JOINER.join(sorted(label.title().split(JOINER))))
+        shares = [f"pred_{name}" for name in EMOTION.outputs[1:] if f"pred_{name}" in columns]
+        if not self._model_is_of_2023 or not shares:
+            return labels
+        if not self._rows:
+            log.info(
+                "The 2022 track takes one of seven emotions, so each essay gets its likeliest."
+            )
+        return chunk[shares].idxmax(axis=1).str.removeprefix(f"{EMOTION.predicted}_")
 
     def _require_scored(self, chunk: pd.DataFrame, columns: list[str]) -> None:
         unscored = (chunk[columns].isna() | chunk[columns].eq("")).any(axis=1).to_numpy()
@@ -119,19 +156,26 @@ def _headerless_kind(path: Path) -> str | None:
     """Which of the two files this is, going by its first line and then by its name."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         first = file.readline(1000).strip().lower()
-    if _NUMBERS.fullmatch(first):
+    if "pred_" in first or "llm_" in first:  # a table's header
+        return None
+    cells = [cell.strip() for cell in first.split("\t")]
+    if all(map(_NUMBER.fullmatch, cells[:2])):
         return SCORES_FILE
-    if set(first.split("/")) & set(EMOTION.classes):
+    if _EMOTIONS_OF_2023.intersection(cells[0].split(JOINER)):
         return EMOTIONS_FILE
-    return path.name if path.name in _COLUMNS and "pred_" not in first else None
+    return path.name if path.name in _COLUMNS else None
 
 
 def _parse(data: bytes, name: str, where: str) -> pd.DataFrame:
     columns = _COLUMNS[name]
     lines = data.decode("utf-8-sig", errors="replace").rstrip().splitlines()
-    rows = [line.strip().split("\t") for line in lines]
+    rows = [line.rstrip().split("\t") for line in lines]
+    if any(len(row) > len(columns) for row in rows):
+        notice = "Reading only the first %d column(s) of %s, as the official scorers do."
+        log.info(notice, len(columns), where)
+        rows = [row[: len(columns)] for row in rows]
     for number, row in enumerate(rows, 1):
-        if len(row) != len(columns) or not all(row):
+        if len(row) < len(columns) or not all(row):
             wanted = "empathy, a tab and distress" if name == SCORES_FILE else "one emotion"
             raise InputError(
                 f"Line {number:,} of {where} is {lines[number - 1][:60]!r}, where a submission "

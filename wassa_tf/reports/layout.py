@@ -5,6 +5,7 @@ from typing import Any
 
 from wassa_tf.evaluation.audit import audited_metrics
 from wassa_tf.evaluation.metrics import tasks_of
+from wassa_tf.tables.cells import listed
 from wassa_tf.tasks import Score
 
 METRIC_NAMES = {
@@ -76,11 +77,20 @@ def _figures(results: dict[str, Any], title: str) -> list[TextTable]:
         for name, label in _counts(results).items():
             if any(figures.get(name) for figures in tasks.values()):
                 rows.append([label, *(f"{figures.get(name, 0):,}" for figures in tasks.values())])
-        note = ""
+        note = " ".join(
+            _never_predicted(*it) for it in tasks.items() if it[1].get("never_predicted")
+        )
         if are_scores and "average_pearson" in results:
             note = f"Average r of the scores: {number(results['average_pearson'])}."
         tables.append(TextTable("" if tables else title, ["", *tasks], rows, note))
     return tables
+
+
+def _never_predicted(name: str, figures: dict[str, Any]) -> str:
+    return (
+        f"Never predicted for {name}: {listed(figures['never_predicted'], 8)}. Macro precision "
+        "counts 0 for each, where the shared task's scorers count 1."
+    )
 
 
 def _counts(results: dict[str, Any]) -> dict[str, str]:
@@ -93,16 +103,68 @@ def _cell(figures: dict[str, Any], name: str) -> str:
 
 
 def _comparison(results: dict[str, Any]) -> TextTable:
-    rows = []
-    for task in results["comparison"]:
+    rows, undecided = [], "unclear" if _is_fair(results) else "not judged"
+    for task, figures in results["comparison"].items():
         for name in ("pearson", "spearman", "ccc", "rmse", "macro_f1", "accuracy"):
-            if pair := results["comparison"][task].get(name):
+            if pair := figures.get(name):
                 gap = f"{number(pair['difference'], '+')} {span(pair['interval'])}".strip()
-                winner = pair["better"].upper() if pair["better"] else "unclear"
+                winner = pair["better"].upper() if pair["better"] else undecided
                 sides = number(pair["a"]), number(pair["b"])
-                rows.append([task, METRIC_NAMES[name], *sides, gap, winner])
-    note = f"A is {results.get('evaluated', 'the first')}. B is {results.get('against', 'other')}."
-    return TextTable("Paired comparison", ["", "", "A", "B", "A - B", "better"], rows, note, 2)
+                rows.append([task, METRIC_NAMES[name], f"{figures['n']:,}", *sides, gap, winner])
+    note = "A is {a}. B is {b}. ".format_map(_sides(results)) + _rows_compared(results)
+    header = ["", "", "essays", "A", "B", "A - B", "better"]
+    return TextTable("Paired comparison", header, rows, note.strip(), 2)
+
+
+def _sides(results: dict[str, Any]) -> dict[str, str]:
+    return {"a": results.get("evaluated", "the first"), "b": results.get("against", "the other")}
+
+
+def _is_fair(results: dict[str, Any]) -> bool:
+    return results.get("compared", {}).get("fair", True)
+
+
+def _rows_compared(results: dict[str, Any]) -> str:
+    """Why a comparison leaves out the rows that it does, or why it names no winner."""
+    compared = results.get("compared", {})
+    seen = " and ".join(
+        f"{name} was trained on {count:,} of the {compared['of']:,} essays or on their writers"
+        for side, name in _sides(results).items()
+        if (count := compared.get(f"seen_by_{side}"))
+    )
+    if not _is_fair(results):
+        return f"No winner is named: {seen}, which leaves nothing fair to compare on."
+    return seen and f"Only essays that are new to both are compared: {seen}."
+
+
+def verdicts(results: dict[str, Any]) -> list[str]:
+    """What the comparison in `results` shows, by each task's headline metric, and on which rows."""
+    if "comparison" not in results:
+        return []
+    lines, sides = [], _sides(results)
+    for task in tasks_of(results) if _is_fair(results) else ():
+        if not (figures := results["comparison"].get(task.name)):
+            lines.append(f"{heading(task.name)}: no essay can be compared.")
+            continue
+        metric = task.metric_names[0]
+        pair = figures[metric]
+        verdict = f"{sides[pair['better']]} is better" if pair["better"] else "no clear difference"
+        if pair["interval"] is None:
+            verdict = "no verdict, as the difference has no interval"
+        first, second = ("b", "a") if pair["better"] == "b" else ("a", "b")
+        of = f" of the {results['compared']['of']:,}" if "compared" in results else ""
+        lines.append(
+            f"{heading(task.name)}: {verdict} ({METRIC_NAMES[metric]} {number(pair[first])} "
+            f"against {number(pair[second])}), on {figures['n']:,}{of} essays."
+        )
+    return [*lines, *filter(None, [_rows_compared(results)])]
+
+
+def provenance(results: dict[str, Any]) -> str:
+    """The models behind `results`, each with the hash of its weights, or "" if none is known."""
+    models = results.get("models", {})
+    names = {"evaluated": "Model", "against": "Rival"}
+    return " ".join(f"{names[side]}: {', '.join(it)}." for side, it in models.items() if it)
 
 
 def audit_tables(results: dict[str, Any]) -> list[TextTable]:

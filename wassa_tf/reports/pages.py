@@ -1,12 +1,12 @@
 """The frame that every HTML report shares. A report loads nothing and runs no script."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from wassa_tf import __version__
 from wassa_tf.reports import layout, plots
 
 
@@ -19,7 +19,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = version("wassa_tf")
+    environment.globals["version"] = __version__
     environment.filters |= {
         "number": layout.number,
         "heading": layout.heading,

@@ -3,21 +3,26 @@
 import io
 import re
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import matplotlib as mpl
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from sklearn.metrics import confusion_matrix
 
-from wassa_tf.tasks import Score, Task
+from wassa_tf.tasks import Score, SeveralOf, Task
 
 COLOURS = ("#0f766e", "#b45309", "#4f46a5", "#be185d", "#0369a1", "#4d7c0f")
 INK, GREY, RULE = "#1f2933", "#7b8794", "#cbd2d9"
+# The style sheet's variable for each colour.
+_VARIABLES = {
+    **{INK: "ink", "#000000": "ink", "#ffffff": "card", GREY: "grey", RULE: "axis"},
+    **{code: f"colour-{position}" for position, code in enumerate(COLOURS)},
+}
 _MAX_POINTS = 2000
 _MAX_LABELS = 15
 
@@ -37,17 +42,27 @@ def to_svg(figure: Figure) -> Markup:
         figure.savefig(drawn, format="svg", metadata=no_metadata, transparent=True)
     svg = drawn.getvalue()
     svg = re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
-    return Markup(svg)
+    return Markup(re.sub(r"<[^>]* style=[^>]*>", _themed, svg))
+
+
+def _themed(tag: re.Match[str]) -> str:
+    """The tag with variables for its colours. Outside the reports' frame, the colours stand."""
+
+    def variable(code: re.Match[str]) -> str:
+        return f"var(--{_VARIABLES[code[0]]}, {code[0]})" if code[0] in _VARIABLES else code[0]
+
+    return re.sub(r"(?<=: )#[0-9a-f]{6}", variable, tag[0])
 
 
 def chart(xlabel: str, ylabel: str, height: float = 3.0) -> tuple[Figure, Axes]:
+    """An empty chart in the reports' style, with `xlabel`, `ylabel` and a `height` in inches."""
     figure = Figure(figsize=(4.2, height), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(RULE)
     axes.tick_params(color=RULE, labelcolor=INK, labelsize=9)
-    axes.set_xlabel(xlabel, color=INK)
-    axes.set_ylabel(ylabel, color=INK)
+    axes.set_xlabel(xlabel, color=INK, parse_math=False)
+    axes.set_ylabel(ylabel, color=INK, parse_math=False)
     return figure, axes
 
 
@@ -72,18 +87,19 @@ def scatter(true: np.ndarray, predicted: np.ndarray, task: Score, position: int)
 
 def confusion(true: np.ndarray, predicted: np.ndarray, task: Task, position: int) -> Figure:
     """Counts of essays, shaded by their share of each true label."""
-    labels, uses = np.unique([true, predicted], return_counts=True)
-    labels = np.sort(labels[np.argsort(-uses, kind="stable")[:_MAX_LABELS]])
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a lone label is fine
-        counts = confusion_matrix(true, predicted, labels=labels)
+    uses, pairs = Counter([*true, *predicted]), Counter(zip(true, predicted, strict=True))
+    labels = sorted(label for label, _ in uses.most_common(_MAX_LABELS))
+    counts = np.array([[pairs[row, column] for column in labels] for row in labels])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     figure, axes = chart(f"predicted {task.name}", f"true {task.name}", height=3.9)
-    shades = LinearSegmentedColormap.from_list("", ["#f5f7fa", colour(position)])
-    axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
+    _say_if_cut(axes, len(uses))
+    # Shades of transparency, and not of white, suit a dark page as well as a light one.
+    shades = [to_rgba(colour(position), depth) for depth in (0.06, 0.55)]
+    scale = LinearSegmentedColormap.from_list("", shades)
+    axes.pcolormesh(shares, cmap=scale, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     for row, column in zip(*np.nonzero(counts), strict=True):
-        ink = "white" if shares[row, column] > 0.6 else INK
         count = str(counts[row, column])
-        axes.text(column + 0.5, row + 0.5, count, ha="center", va="center", size=9, color=ink)
+        axes.text(column + 0.5, row + 0.5, count, ha="center", va="center", size=9, color=INK)
     middles, names = np.arange(len(labels)) + 0.5, [label[:20] for label in labels]
     axes.set_xticks(middles, names, rotation=35, ha="right", parse_math=False)
     axes.set_yticks(middles, names, parse_math=False)
@@ -91,6 +107,48 @@ def confusion(true: np.ndarray, predicted: np.ndarray, task: Task, position: int
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     return figure
+
+
+def hits_and_misses(
+    true: np.ndarray, predicted: np.ndarray, task: SeveralOf, position: int
+) -> Figure:
+    """For each class, the essays where it was found, missed, and wrongly given."""
+    found, missed, wrong = Counter[str](), Counter[str](), Counter[str]()
+    for labels in zip(true, predicted, strict=True):
+        actual, given = (set(task.names_in(label)) for label in labels)
+        found.update(actual & given)
+        missed.update(actual - given)
+        wrong.update(given - actual)
+    uses = found + missed + wrong
+    figure, axes, names = _ranked_bars(uses, "essays", margin=1.3)
+    left = np.zeros(len(names))
+    for counts, label, ink in (
+        (found, "found", colour(position)),
+        (missed, "missed", GREY),
+        (wrong, "wrongly given", RULE),
+    ):
+        widths = [counts[name] for name in names]
+        axes.barh(range(len(names)), widths, left=left, color=ink, height=0.7, label=label)
+        left = left + widths
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
+    return figure
+
+
+def _ranked_bars(
+    counts: Mapping[str, float], xlabel: str, margin: float
+) -> tuple[Figure, Axes, list[str]]:
+    """A chart with a line for each of the commonest classes, and their names from the bottom up."""
+    names = sorted(sorted(counts), key=counts.__getitem__)[-_MAX_LABELS:]
+    figure, axes = chart(xlabel, "", height=margin + 0.34 * len(names))
+    axes.set_yticks(range(len(names)), [name[:20] for name in names], parse_math=False)
+    _say_if_cut(axes, len(counts))
+    return figure, axes, names
+
+
+def _say_if_cut(axes: Axes, classes: int) -> None:
+    if classes > _MAX_LABELS:
+        axes.set_title(f"the {_MAX_LABELS} commonest of {classes:,} classes", size=9, color=GREY)
 
 
 def curves(losses: Mapping[str, Sequence[float]]) -> Figure:
@@ -116,14 +174,18 @@ def histogram(counts: Mapping[float, int], task: Score, position: int) -> Figure
     return figure
 
 
-def class_mix(counts: Mapping[str, float], position: int = 0) -> Figure:
-    """Each class's share of the total, from counts of essays or from probabilities."""
-    ranked = sorted(counts, key=counts.__getitem__)[-_MAX_LABELS:]
-    shares = [counts[label] / sum(counts.values()) for label in ranked]
-    figure, axes = chart("", "", height=0.6 + 0.34 * len(ranked))
+def class_mix(counts: Mapping[str, float], position: int = 0, total: float | None = None) -> Figure:
+    """Each class's share, from `counts` of essays or from probabilities.
+
+    Args:
+        counts: A number for each class.
+        position: The task's place in its list, which picks the colour.
+        total: What they are shares of, if not their sum: an essay can have several classes.
+    """
+    figure, axes, ranked = _ranked_bars(counts, "", margin=0.6)
+    shares = [counts[label] / (total or sum(counts.values())) for label in ranked]
     bars = axes.barh(range(len(ranked)), shares, color=colour(position), height=0.7)
     axes.bar_label(bars, [f"{share:.0%}" for share in shares], padding=4, size=9, color=INK)
-    axes.set_yticks(range(len(ranked)), [label[:20] for label in ranked], parse_math=False)
     axes.set_xticks([])
     axes.spines["bottom"].set_visible(False)
     axes.margins(x=0.12)

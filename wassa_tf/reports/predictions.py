@@ -1,5 +1,6 @@
 """The report on essays that were scored, and have no labels."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,77 +10,192 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from wassa_tf.corpora.companions import ID_NAMES
+from wassa_tf.corpora.writers import find_writer_column
 from wassa_tf.reports import plots
-from wassa_tf.reports.highlights import highlighted_essay
+from wassa_tf.reports.highlights import CHARACTERS_SHOWN, ESSAYS_SHOWN, Quote, highlighted_essay
 from wassa_tf.reports.pages import write_page
-from wassa_tf.tasks import Score, Task
+from wassa_tf.schema import NOTES
+from wassa_tf.tables.cells import text_of
+from wassa_tf.tables.columns import cells_of, find_column
+from wassa_tf.tasks import OneOf, Score, SeveralOf, Task
 
-ESSAYS_SHOWN = 5
-CHARACTERS_SHOWN = 2000
-_NOTES_KEPT = 20
+_UNSCORED_LISTED = 200
+_CHARACTERS_LISTED = 100
 
 
 @dataclass(frozen=True)
-class Example:
+class _UnscoredRow:
     row: int  # counted from 1
-    predicted: float
-    essay: Markup
-    true: float | None = None
+    id: str
+    reason: str
+    text: str
+
+
+class _Scores:
+    """The distribution of one score, and the essays at its two ends."""
+
+    def __init__(self, task: Score) -> None:
+        self.task = task
+        self.counts: Counter[float] = Counter()
+        self.highest: list[Quote] = []
+        self.lowest: list[Quote] = []
+        self._widths, self._intervals = 0.0, 0
+
+    def add(self, chunk: pd.DataFrame) -> None:
+        scores, scored = self.task.values(chunk, self.task.predicted)
+        low, high = self.task.scale or (0, 1)
+        # At most 10,000 distinct values, however wide the scale.
+        decimals = 3 - math.floor(math.log10(high - low))
+        self.counts.update(scores[scored].round(decimals).tolist())
+        widths = np.diff(_interval_ends(chunk, self.task))
+        self._widths += np.nansum(widths)
+        self._intervals += np.isfinite(widths).sum()
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(list(self.counts), weights=list(self.counts.values())))
+
+    @property
+    def deviation(self) -> float | None:
+        """The sample's standard deviation, which one essay does not have."""
+        if self.counts.total() < 2:
+            return None
+        return math.sqrt(np.cov(list(self.counts), fweights=list(self.counts.values())))
+
+    @property
+    def width(self) -> float | None:
+        """The mean width of an essay's 90% interval."""
+        return self._widths / self._intervals if self._intervals else None
+
+    @property
+    def ends(self) -> dict[str, list[Quote]]:
+        """The quotes under each heading. No essay and no score is both highest and lowest."""
+        if len(self.counts) == 1:
+            return {"All have one score": self.highest}
+        half = self.counts.total() // 2
+        highest, lowest = self.highest[:half], self.lowest[:half]
+        tie = {highest[-1].predicted} & {lowest[-1].predicted}
+        return {
+            "Highest": [it for it in highest if it.predicted not in tie] or highest,
+            "Lowest": [it for it in lowest if it.predicted not in tie] or lowest,
+        }
+
+    def chart(self, position: int) -> Markup:
+        return plots.to_svg(plots.histogram(self.counts, self.task, position))
+
+
+class _Classes:
+    """How many essays got each class."""
+
+    def __init__(self, task: OneOf | SeveralOf) -> None:
+        self.task = task
+        self.counts: Counter[str] = Counter()
+        self.essays = 0
+
+    def add(self, chunk: pd.DataFrame) -> None:
+        labels, scored = self.task.values(chunk, self.task.predicted)
+        for label, count in Counter(labels[scored].tolist()).items():
+            self.counts.update(dict.fromkeys(self.task.names_in(label), count))
+            self.essays += count
+
+    def chart(self, position: int) -> Markup:
+        return plots.to_svg(plots.class_mix(self.counts, position, self.essays))
 
 
 class PredictionSummary:
-    """What the report on unlabelled essays needs, in memory that does not grow with the file."""
+    """What the report needs of one column of essays, in memory that does not grow with the file.
+
+    Args:
+        text_column: The column that is scored.
+        tasks: What the model predicts.
+        wording: The question that the column answers, if the file gives it.
+    """
 
     def __init__(self, text_column: str, tasks: Sequence[Task], wording: str = "") -> None:
-        self.text_column, self.tasks, self.wording = text_column, list(tasks), wording
-        self.rows = 0
-        self.scored = 0
-        self.counts: dict[str, Counter] = {task.name: Counter() for task in tasks}
-        self.notes: Counter[str] = Counter()
+        self.text_column, self.wording = text_column, wording
+        self.parts = [
+            _Scores(task) if isinstance(task, Score) else _Classes(task)
+            for task in tasks
+            if isinstance(task, Score | OneOf | SeveralOf)
+        ]
+        self.rows = self.scored = 0
+        self.model = ""
         self.explained = False
-        self.extremes: dict[str, dict[str, list[Example]]] = {}
+        self.id_column: str | None = None
+        self.unscored: list[_UnscoredRow] = []
+        self._codes: Counter[str] = Counter()
 
     def add(self, chunk: pd.DataFrame) -> None:
-        """Take in the next rows: the input's columns and the pred_* ones."""
-        any_task = np.zeros(len(chunk), dtype=bool)
-        for task in self.tasks:
-            values, scored = task.values(chunk, task.predicted)
-            any_task |= scored
-            if not isinstance(task, Score):
-                self.counts[task.name].update(values[scored].tolist())
-            elif scored.any():
-                self.counts[task.name].update(values[scored].round(3).tolist())
-                self._keep_extremes(chunk, task.name, values, np.flatnonzero(scored))
-        for note in chunk["pred_note"].dropna() if "pred_note" in chunk else ():
-            if note:
-                room = note in self.notes or len(self.notes) < _NOTES_KEPT
-                self.notes[note if room else "other notes"] += 1
-        self.explained |= "pred_explanation" in chunk
-        self.scored += int(any_task.sum())
+        """Take in the next rows, `chunk`: the input's columns, and unprefixed pred_* ones."""
+        if not self.rows and len(chunk):
+            self.id_column = _find_id_column(chunk)
+            self.model = _cell(chunk, "pred_model", 0)
+            self.explained = "pred_explanation" in chunk
+        scored = np.zeros(len(chunk), dtype=bool)
+        for part in self.parts:
+            part.add(chunk)
+            scored |= part.task.values(chunk, part.task.predicted)[1]
+            if isinstance(part, _Scores):
+                self._keep_ends(chunk, part)
+        if "pred_note_codes" in chunk:
+            for codes, count in chunk["pred_note_codes"].value_counts().items():
+                self._codes.update(dict.fromkeys(filter(None, str(codes).split(";")), count))
+        for at in np.flatnonzero(~scored)[: _UNSCORED_LISTED - len(self.unscored)]:
+            text = _cell(chunk, self.text_column, at)
+            text = text[:_CHARACTERS_LISTED] + "…" * (len(text) > _CHARACTERS_LISTED)
+            reason = _cell(chunk, "pred_note", at).removeprefix("not scored: ")
+            row_id = _cell(chunk, self.id_column, at)
+            self.unscored.append(_UnscoredRow(self.rows + at + 1, row_id, reason, text))
+        self.scored += int(scored.sum())
         self.rows += len(chunk)
 
-    def _keep_extremes(
-        self, chunk: pd.DataFrame, task: str, scores: np.ndarray, scored: np.ndarray
-    ) -> None:
-        for end, sign in (("Highest", -1), ("Lowest", 1)):
-            kept = self.extremes.setdefault(task, {}).setdefault(end, [])
-            for at in scored[np.argsort(sign * scores[scored], kind="stable")[:ESSAYS_SHOWN]]:
-                row = chunk.iloc[at]
+    @property
+    def notes(self) -> list[tuple[str, int]]:
+        """Each kind of note in words, and how many essays have it, commonest first."""
+        return [(NOTES.get(code, code), count) for code, count in self._codes.most_common()]
+
+    def _keep_ends(self, chunk: pd.DataFrame, part: _Scores) -> None:
+        scores, scored = part.task.values(chunk, part.task.predicted)
+        intervals, rows = _interval_ends(chunk, part.task), np.flatnonzero(scored)
+        for kept, sign in ((part.highest, -1), (part.lowest, 1)):
+            for at in rows[np.argsort(sign * scores[rows], kind="stable")[:ESSAYS_SHOWN]]:
                 essay = highlighted_essay(
-                    str(row[self.text_column]), row.get("pred_explanation"), task, CHARACTERS_SHOWN
+                    _cell(chunk, self.text_column, at),
+                    _cell(chunk, "pred_explanation", at),
+                    part.task.name,
+                    CHARACTERS_SHOWN,
+                    part.task.scale,
                 )
-                kept.append(Example(self.rows + at + 1, scores[at], essay))
-            kept.sort(key=lambda example: sign * example.predicted)
+                low, high = intervals[at]
+                quote = Quote(
+                    row=self.rows + at + 1,
+                    id=_cell(chunk, self.id_column, at),
+                    predicted=scores[at],
+                    essay=essay,
+                    interval=(low, high) if np.isfinite(high - low) else None,
+                    note=_cell(chunk, "pred_note", at),
+                )
+                kept.append(quote)
+            kept.sort(key=lambda quote: sign * quote.predicted)
             del kept[ESSAYS_SHOWN:]
 
-    def spread(self, task: Score) -> tuple[float, float]:
-        return _mean_and_deviation(self.counts[task.name])
 
-    def chart(self, task: Task) -> Markup:
-        counts, position = self.counts[task.name], self.tasks.index(task)
-        if isinstance(task, Score):
-            return plots.to_svg(plots.histogram(counts, task, position))
-        return plots.to_svg(plots.class_mix(counts, position))
+def _interval_ends(chunk: pd.DataFrame, task: Score) -> np.ndarray:
+    """[essays, 2], with NaN where there is no interval."""
+    return np.column_stack([task.values(chunk, f"pred_{end}")[0] for end in task.outputs[1:]])
+
+
+def _find_id_column(chunk: pd.DataFrame) -> str | None:
+    """The column that tells a reader which row this is, or failing that, whose it is."""
+    found = (find_column(chunk.columns, name) for name in (*ID_NAMES, "response_id", "file"))
+    return next(filter(None, found), None) or find_writer_column(chunk, None, "")
+
+
+def _cell(chunk: pd.DataFrame, column: str | None, at: int) -> str:
+    if column is None or column not in map(str, chunk.columns):
+        return ""
+    return text_of(cells_of(chunk, column).iloc[at])
 
 
 def write_predictions_report(
@@ -88,12 +204,13 @@ def write_predictions_report(
     title: str,
     accuracy: Sequence[str] = (),
 ) -> None:
-    """One page for `summaries`, one to a text column. `accuracy` has a line for each task."""
+    """Write one page for a scored file.
+
+    Args:
+        out: Where to write it.
+        summaries: One for each column of essays.
+        title: The page's heading.
+        accuracy: For each task, a line with the model's validation figure.
+    """
     values = {"title": title, "summaries": summaries, "accuracy": accuracy}
     write_page(out, "predictions.html", values)
-
-
-def _mean_and_deviation(counts: Counter[float]) -> tuple[float, float]:
-    scores, weights = np.array(list(counts)), list(counts.values())
-    mean = np.average(scores, weights=weights)
-    return float(mean), float(np.sqrt(np.average((scores - mean) ** 2, weights=weights)))

@@ -1,6 +1,6 @@
 """One side of an evaluation: a model that has yet to run, or predictions that are already made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +11,16 @@ import pandas as pd
 from wassa_tf.corpora.companions import Source, name_of
 from wassa_tf.corpora.leaks import seen_rows, unseen_by_model
 from wassa_tf.errors import InputError
+from wassa_tf.evaluation.metrics import paired
 from wassa_tf.evaluation.prediction_files import parse_predictions, read_predictions, tasks_in
 from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.tasks import Task
+from wassa_tf.tables.cells import listed, quoted
+from wassa_tf.tables.columns import find_column
+from wassa_tf.tasks import OneOf, Score, SeveralOf, Task
+from wassa_tf.tasks.classes import split_label
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,70 @@ class Entrant:
             return parse_predictions(self.made, tasks, self.name)
         details = [name for name in WRITER_COLUMNS if corpus[name].notna().any()]
         return self.predictor.predict(corpus[["essay", *details]]).filter(regex="^pred_")
+
+    def among(self, tasks: Sequence[Task]) -> list[Task]:
+        """Those of `tasks` that it predicts. A model's score is no match for a class."""
+
+        def fits(task: Task) -> bool:
+            same_kind = isinstance(task, Score) == isinstance(self.tasks[task.name], Score)
+            return same_kind or self.predictor is None
+
+        return [task for task in tasks if task.name in self.tasks and fits(task)]
+
+    def misfits(
+        self, corpus: pd.DataFrame, scored: pd.DataFrame, tasks: Sequence[Task]
+    ) -> Iterator[str]:
+        """A warning for each way in which `scored` does not answer to the labels of `tasks`."""
+        counts = {task: len(paired(corpus, scored, task)[0]) for task in self.among(tasks)}
+        if not any(counts.values()):
+            raise InputError(
+                f"{self.name} scores none of the labelled essays. Check the files' columns."
+            )
+        if self.identities and not self.models:
+            yield (
+                f"The model behind {self.name}, {' + '.join(self.identities)}, was not found by "
+                "that name, so it is not known whether it was trained on these essays."
+            )
+        elif self.models and not corpus["essay"].any():
+            yield (
+                f"No column of essays was found, so it is not known whether the model behind "
+                f"{self.name} was trained on them. Name it with --text-column."
+            )
+        for task in tasks:
+            if task not in counts:
+                yield f"{self.name} does not predict {task.name}, so that is not compared."
+                continue
+            labels, labelled = task.values(corpus, task.true)
+            if missing := labelled.sum() - counts[task]:
+                yield (
+                    f"{self.name} has no prediction for {missing:,} of the {labelled.sum():,} "
+                    f"essays with a label for {task.name}. The figures leave those out."
+                )
+            if task.name in self.models:  # nothing says what a bare file's columns stand for
+                yield from self._unlike_training(task, labels[labelled])
+
+    def _unlike_training(self, task: Task, labels: np.ndarray) -> Iterator[str]:
+        own, column = self.tasks[task.name], task.column or task.name
+        if own.column and not find_column([column], own.column):
+            yield (
+                f"{self.name} learnt {task.name} from the column {quoted(own.column)}, and is "
+                f"measured against {quoted(column)}."
+            )
+        if isinstance(own, Score) and isinstance(task, Score):
+            low, high = task.scale or (labels.min(), labels.max())
+            if task.scale not in (None, own.scale) or own.is_off_scale(pd.Series(labels)).any():
+                yield (
+                    f"{self.name} scores {task.name} from {own.ends[0]:g} to {own.ends[1]:g}, and "
+                    f"the labels run from {low:g} to {high:g}: go by the correlations, not by CCC "
+                    "or RMSE."
+                )
+        elif isinstance(own, OneOf | SeveralOf):
+            names = {it for label in set(labels) - {*own.classes} for it in split_label(label)}
+            if unknown := sorted(names.difference(own.classes)):
+                yield (
+                    f"The labels of {task.name} include {listed(unknown, 8)}, which {self.name} "
+                    "cannot predict. Those count against it."
+                )
 
     def exposure(self, corpus: pd.DataFrame, tasks: Sequence[Task]) -> "Exposure":
         """Which rows of `corpus` the models behind `tasks` met in training."""

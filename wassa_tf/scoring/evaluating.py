@@ -2,15 +2,14 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-import numpy as np
 import pandas as pd
 
+from wassa_tf import __version__
 from wassa_tf.corpora.companions import Source, frame_of, name_of
 from wassa_tf.corpora.labels import requested_kinds
 from wassa_tf.corpora.leaks import Overlap, overlap
@@ -18,14 +17,13 @@ from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.assessment import assess, compare_fairly
-from wassa_tf.evaluation.metrics import paired
 from wassa_tf.evaluation.prediction_files import prediction_columns
 from wassa_tf.scoring import entrants
+from wassa_tf.scoring.columns import TEXT_COLUMN
 from wassa_tf.scoring.entrants import Entrant
 from wassa_tf.scoring.predictor import Predictor
-from wassa_tf.tables.cells import quoted
 from wassa_tf.tables.columns import find_column, find_text_column
-from wassa_tf.tasks import Figures, Scale, Score, Task
+from wassa_tf.tasks import Figures, Scale, Score, Task, check_names
 
 log = logging.getLogger(__name__)
 
@@ -106,14 +104,14 @@ def evaluate(
         else:
             log.info("%s", shared.describe())
 
-    scored = [side.predict(corpus, _shared(tasks, side)) for side in sides]
+    scored = [side.predict(corpus, side.among(tasks)) for side in sides]
     for side, columns in zip(sides, scored, strict=True):
-        warnings += _misfits(side, corpus, columns, tasks)
+        warnings += side.misfits(corpus, columns, tasks)
     results = assess(corpus, scored[0], tasks, unseen[0])
-    results |= {"evaluated": first.name, "data": source, "version": version("wassa_tf")}
+    results |= {"evaluated": first.name, "data": source, "version": __version__}
     results["models"] = {"evaluated": first.identities}
     if len(sides) > 1:
-        results |= compare_fairly(corpus, scored, unseen, _shared(tasks, sides[1]))
+        results |= compare_fairly(corpus, scored, unseen, sides[1].among(tasks))
         results["against"], results["models"]["against"] = sides[1].name, sides[1].identities
         if not results["compared"]["fair"]:
             warnings.append("No labelled essay is new to both sides, so no winner is named.")
@@ -144,6 +142,8 @@ def _entrants(
     own = pd.DataFrame()
     if model is None and predictions is None:
         own = prediction_columns(table, text_column, source)
+    if text_column is None and TEXT_COLUMN in table and len(table):  # the one that was scored
+        text_column = find_column(table.columns, table[TEXT_COLUMN].iloc[0])
     needs_text = predictions is None and own.columns.empty
     text = _text_column(table, text_column, source, needs_text)
     if predictions is not None:
@@ -224,66 +224,25 @@ def _labelled(
     details = [name for it in predictors for name in it.writer_columns]
     corpus, table = read_essays(study, table, wanted, details, need_text=bool(predictors))
     source = study.title if study.gold is None else f"{study.title} with {name_of(study.gold)}"
+    tasks, unlabelled = [], []
     for task in wanted:
-        corpus[task.true] = task.parse(label_cells(study, table, task), source)
-    tasks = [task for task in wanted if task.values(corpus, task.true)[1].any()]
-    if not tasks or (all_needed and len(tasks) < len(wanted)):
-        columns = " or ".join(task.column or task.name for task in wanted if task not in tasks)
+        cells = label_cells(study, table, task)
+        corpus[task.true] = task.parse(cells, source)
+        if not task.values(corpus, task.true)[1].any():
+            unlabelled.append(task.column or task.name)
+        else:  # the results name the column that was in fact read
+            tasks.append(replace(task, column=str(cells.name)) if task.column else task)
+    if not tasks or (all_needed and unlabelled):
+        columns = " or ".join(unlabelled)
         raise InputError(
             f"{source} has no {columns} labels to evaluate against. "
             "Give a file of labels with --gold, or name their column with --label-column."
         )
+    check_names(tasks)
     for side in sides[1:]:
-        if not _shared(tasks, side):
+        if not side.among(tasks):
             _refuse_tasks(side, [task.name for task in tasks])
     return corpus, tasks
-
-
-def _shared(tasks: Sequence[Task], side: Entrant) -> list[Task]:
-    """Those of `tasks` that `side` predicts. A model's score is no match for a class."""
-
-    def fits(task: Task) -> bool:
-        same_kind = isinstance(task, Score) == isinstance(side.tasks[task.name], Score)
-        return same_kind or side.predictor is None
-
-    return [task for task in tasks if task.name in side.tasks and fits(task)]
-
-
-def _misfits(
-    side: Entrant, corpus: pd.DataFrame, scored: pd.DataFrame, tasks: Sequence[Task]
-) -> Iterator[str]:
-    """A warning for each way in which the predictions `scored` do not answer to the labels."""
-    if not any(len(paired(corpus, scored, task)[0]) for task in tasks):
-        raise InputError(
-            f"{side.name} scores none of the labelled essays. Check the files' columns."
-        )
-    for task in tasks:
-        if task not in _shared(tasks, side):
-            yield f"{side.name} does not predict {task.name}, so that is not compared."
-            continue
-        labels, labelled = task.values(corpus, task.true)
-        if missing := labelled.sum() - len(paired(corpus, scored, task)[0]):
-            yield (
-                f"{missing:,} of the {labelled.sum():,} essays with a label for {task.name} have "
-                f"no prediction from {side.name}, and are left out."
-            )
-        if task.name not in side.models:  # nothing says what a bare file's columns stand for
-            continue
-        own = side.tasks[task.name]
-        if own.column and own.column != task.column:
-            yield (
-                f"{side.name} learnt {task.name} from the column {quoted(own.column)}, and is "
-                f"measured against {quoted(task.column or task.name)}."
-            )
-        if isinstance(own, Score) and isinstance(task, Score):
-            low, high = task.scale or (np.nanmin(labels), np.nanmax(labels))
-            off = own.is_off_scale(pd.Series([low, high])).any()
-            if off or task.scale not in (None, own.scale):
-                yield (
-                    f"{side.name} scores {task.name} from {own.ends[0]:g} to {own.ends[1]:g}, and "
-                    f"the labels run from {low:g} to {high:g}: go by the correlations, not by CCC "
-                    "or RMSE."
-                )
 
 
 def _overlap_with(
