@@ -17,7 +17,7 @@ from wassa_tf.reports.highlights import CHARACTERS_SHOWN, ESSAYS_SHOWN, Quote, h
 from wassa_tf.reports.pages import write_page
 from wassa_tf.schema import NOTES
 from wassa_tf.tables.cells import text_of
-from wassa_tf.tables.columns import cells_of, find_column
+from wassa_tf.tables.columns import cells_of, essays_of, find_column
 from wassa_tf.tasks import OneOf, Score, SeveralOf, Task
 
 _UNSCORED_LISTED = 200
@@ -142,7 +142,7 @@ class PredictionSummary:
             for codes, count in chunk["pred_note_codes"].value_counts().items():
                 self._codes.update(dict.fromkeys(filter(None, str(codes).split(";")), count))
         for at in np.flatnonzero(~scored)[: _UNSCORED_LISTED - len(self.unscored)]:
-            text = _cell(chunk, self.text_column, at)
+            text = self._essay(chunk, at)
             text = text[:_CHARACTERS_LISTED] + "…" * (len(text) > _CHARACTERS_LISTED)
             reason = _cell(chunk, "pred_note", at).removeprefix("not scored: ")
             row_id = _cell(chunk, self.id_column, at)
@@ -155,13 +155,17 @@ class PredictionSummary:
         """Each kind of note in words, and how many essays have it, commonest first."""
         return [(NOTES.get(code, code), count) for code, count in self._codes.most_common()]
 
+    def _essay(self, chunk: pd.DataFrame, at: int) -> str:
+        """The text as it was scored, which is what an explanation's offsets count in."""
+        return essays_of(chunk.iloc[[at]], self.text_column)[0]
+
     def _keep_ends(self, chunk: pd.DataFrame, part: _Scores) -> None:
         scores, scored = part.task.values(chunk, part.task.predicted)
         intervals, rows = _interval_ends(chunk, part.task), np.flatnonzero(scored)
         for kept, sign in ((part.highest, -1), (part.lowest, 1)):
             for at in rows[np.argsort(sign * scores[rows], kind="stable")[:ESSAYS_SHOWN]]:
                 essay = highlighted_essay(
-                    _cell(chunk, self.text_column, at),
+                    self._essay(chunk, at),
                     _cell(chunk, "pred_explanation", at),
                     part.task.name,
                     CHARACTERS_SHOWN,

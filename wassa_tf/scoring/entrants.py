@@ -85,8 +85,8 @@ class Entrant:
             labels, labelled = task.values(corpus, task.true)
             if missing := labelled.sum() - counts[task]:
                 yield (
-                    f"{self.name} has no prediction for {missing:,} of the {labelled.sum():,} "
-                    f"essays with a label for {task.name}. The figures leave those out."
+                    f"Left out for want of a prediction from {self.name}: {missing:,} of the "
+                    f"{labelled.sum():,} essays with a label for {task.name}."
                 )
             if task.name in self.models:  # nothing says what a bare file's columns stand for
                 yield from self._unlike_training(task, labels[labelled])
