@@ -42,7 +42,8 @@ def objection(path: Path, source: Table, same_essays: Sequence[str] = ()) -> str
     With `same_essays`, those columns of the file must hold what they hold in `source`.
     """
     with closing(_rows_or_none(path)) as rows:
-        header = list(map(_plain, next(rows, None) or ()))
+        names: Row | None = next(rows)
+        header = list(map(_plain, names or ()))
         if naming := PROGRAMS.get(path.suffix.lower()):
             as_typed = dict(zip(naming.names_for(source.columns), source.columns, strict=True))
             header = [_plain(as_typed.get(name, name)) for name in header]
