@@ -61,18 +61,15 @@ class WordCosts(keras.layers.Layer):
         self.built = True
 
     def call(self, words: tf.Tensor) -> tf.Tensor:
-        distinct, which = tf.unique(words)
         for pattern, replacement in _UNSTRETCH:
-            distinct = tf.strings.regex_replace(distinct, pattern, replacement)
-        numbers, owners = trigrams(distinct)
+            words = tf.strings.regex_replace(words, pattern, replacement)
+        numbers, owners = trigrams(words)
         letters = tf.cast(tf.gather(self.letter_costs, numbers), tf.float32)
-        spelling = tf.math.unsorted_segment_sum(letters, owners, tf.size(distinct))
+        spelling = tf.math.unsorted_segment_sum(letters, owners, tf.size(words))
 
-        keys = word_keys(distinct)[:, None] + np.arange(self.unlisted_costs.shape[0])
+        keys = word_keys(words)[:, None] + np.arange(self.unlisted_costs.shape[0])
         places = tf.searchsorted(self.keys[:-1], tf.reshape(keys, [-1]))
         places = tf.reshape(places, tf.shape(keys))
         listed = tf.cast(tf.gather(self.listed_costs, places), tf.float32)
         is_listed = tf.gather(self.keys, places) == keys
-        return COST_STEP * tf.gather(
-            tf.where(is_listed, listed, spelling + self.unlisted_costs), which
-        )
+        return COST_STEP * tf.where(is_listed, listed, spelling + self.unlisted_costs)

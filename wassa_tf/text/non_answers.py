@@ -30,14 +30,15 @@ _DECLINING = (
     r"na|nd|nr|nc|dk|notapplicable|nonapplicable|notavailable|doesn?o?tapply|notrelevant",
     r"no|nope|nah|ye[sp]|none|non|nil|nill|nada|zilch|notreally|noneoftheabove|true|false",
     rf"{_I}(no|dont?have(any|an?)|donothave(any|an?))(further|other|more|additional|real|particular)?{_REPLY}{_TO_SAY}?(given|provided)?",
-    rf"{_I}(nothing|notmuch|dont?haveanything|donothaveanything)(else|more|further|much|inparticular)?({_TO_SAY}|comestomind)?",
+    rf"{_I}(nothing?|nuthin|notmuch|dont?haveanything|donothaveanything)(else|more|further|much|inparticular)?({_TO_SAY}|comestomind)?",
     rf"(i)?(really|just)?((dont|donot|dnt)(really)?(know|no)|dunno)(what{_TO_SAY})?|idk(what{_TO_SAY})?",
     rf"{_I}(not(really|too|quite)?sure|unsure)(what{_TO_SAY})?|unknown|(i)?(cant|cannot)(say|thinkofanything)",
     r"(none|nothing|not)(that)?icanthinkof|notatthistime|notatthemoment",
     rf"{_I}(prefer|rather|choose|wish)not(to)?(say|answer|respond|comment|disclose|share)?",
     r"(i)?(dont|donot)(want|wish)to(say|answer|respond|comment)|(i)?(declined?|refused?)(to(say|answer|respond|comment|state))?",
     r"(i|ill)?(skip|pass)(ped)?(this)?(one|question)?|next(question)?|(not|un)answered|didnotanswer",
-    r"(left)?blank|empty|missing|tbd|tba|todo|placeholder|text|sampletext|(thisis)?(just)?a?test(ing)?(response|answer|only)?",
+    r"(none|not)(provided|given|specified|stated|entered|recorded)",
+    r"(left)?blank|missing|tbd|tba|todo|placeholder|text|sampletext|(thisis)?(just)?a?test(ing)?(response|answer|only)?",
     r"(see|sameas|as)(my)?(above|before|previous|last)(answer|response|question)?|ditto",
     r"(please)?(type|enter|write)(your)?(answer|response|text|comments?)?here|loremipsum.*",
     r"foo(bar)?|abc(d(e(fg?)?)?)?|xyz",
@@ -50,7 +51,8 @@ _FILLERS = (
 )
 _OPENING = r"no|nope|na|idk|sorry|honestly|um+|hm+"
 _CLOSING = (
-    r"sorry|thanks|thankyou|really|honestly|tbh|lol|here|atthistime|atthemoment|rightnow|fornow"
+    r"sorry|thanks|thankyou|atall|whatsoever|really|honestly|tbh|lol|here|"
+    r"atthistime|atthemoment|rightnow|fornow"
 )
 # Cries and laughter are feelings, though they may look like a refusal or like mashed keys.
 _OUTCRY = (

@@ -7,6 +7,7 @@ from wassa_tf.schema import MAX_ESSAY_CHARACTERS
 from wassa_tf.text.entities import EntityDecoder
 from wassa_tf.text.languages import ENGLISH, FIRST_FOREIGN, MASHING, WordCosts, distinct_words
 from wassa_tf.text.non_answers import Declines, is_outcry, is_placeholder
+from wassa_tf.text.splitting import rewrite_pieces
 from wassa_tf.text.unicode import Fold, repair
 
 SCORED, NO_WORDS, NOT_ENGLISH, TOO_LONG, NON_ANSWER = range(5)  # the order of schema.STATUS_NOTES
@@ -19,13 +20,18 @@ _MASHING_EVIDENCE = 2.0
 _ADDRESS = r"(https?://|www\.)\S+|[\w.+-]+@[\w-]+\.\w[\w.]*|\B@\w+"
 # Capitalised words within a sentence are mostly names, which say little about its language.
 _NAMES = (
-    r"([\pL,]) +(?:\p{Lu}[\p{Ll}\pM']+(?:[ ,-]+(?:(?:de|la|del|da|van|von|der|al|bin) +)*|$|\PL))+"
+    r"[\pL,] +(?:\p{Lu}[\p{Ll}\pM']+(?:[ ,-]+(?:(?:de|la|del|da|van|von|der|al|bin) +)*|$|\PL))+"
 )
 _WEIGHT_OF_NAMES = 0.25
 
 
 def _letters(texts: tf.Tensor, drop: str) -> tf.Tensor:
     return tf.strings.length(tf.strings.regex_replace(texts, drop, ""), unit="UTF8_CHAR")
+
+
+def _names_only(pieces: tf.Tensor) -> tf.Tensor:
+    names = tf.where(tf.strings.regex_full_match(pieces, _NAMES), pieces, "")
+    return tf.strings.regex_replace(names, "^.", "")  # a match starts in the word before
 
 
 @keras.saving.register_keras_serializable("wassa_tf")
@@ -83,17 +89,18 @@ class Screen(keras.layers.Layer):
 
     def _evidence(self, prose: tf.Tensor, folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """For each text: its likeliest other language against English, and mashing against all."""
-        nameless = self.fold(tf.strings.regex_replace(prose, _NAMES, r"\1 "))
-        words, owners = distinct_words(tf.concat([folded, nameless], axis=0))
-        costs = self.word_costs(words)
+        names = self.fold(rewrite_pieces(prose, _NAMES, _names_only))
+        words, owners = distinct_words(tf.concat([folded, names], axis=0))
+        vocabulary, which = tf.unique(words)
+        costs = self.word_costs(vocabulary)
         english, foreign = costs[:, ENGLISH, None], costs[:, FIRST_FOREIGN:]
         any_language = tf.reduce_min(tf.concat([english, foreign], axis=1), axis=1, keepdims=True)
         ratios = tf.concat([any_language - costs[:, MASHING, None], english - foreign], axis=1)
         ratios = tf.clip_by_value(ratios, -_MOST_FROM_A_WORD, _MOST_FROM_A_WORD)
-        sums = tf.math.unsorted_segment_sum(ratios, owners, 2 * tf.size(folded))
-        with_names, without_names = tf.split(sums, 2)
-        mixed = _WEIGHT_OF_NAMES * with_names + (1 - _WEIGHT_OF_NAMES) * without_names
-        return tf.reduce_max(mixed[:, 1:], axis=1), with_names[:, 0]
+        sums = tf.math.unsorted_segment_sum(tf.gather(ratios, which), owners, 2 * tf.size(folded))
+        of_all, of_names = tf.split(sums, 2)
+        discounted = of_all - (1 - _WEIGHT_OF_NAMES) * of_names
+        return tf.reduce_max(discounted[:, 1:], axis=1), of_all[:, 0]
 
     def get_config(self) -> dict[str, object]:
         options = {"english_only": self.english_only, "non_answers": self.non_answers}
