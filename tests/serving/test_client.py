@@ -38,7 +38,8 @@ def test_a_server_gives_what_the_local_model_gives_and_tensorflow_is_not_importe
     assert ran.returncode == 0, ran.stderr[-2000:]
     assert " tensorflow\n" not in ran.stderr
 
-    found = pd.read_csv("rows.predictions.csv").filter(like="pred_").fillna({"pred_note": ""})
+    found = pd.read_csv("rows.predictions.csv").filter(like="pred_")
+    found = found.fillna({"pred_note": "", "pred_note_codes": ""})
     pd.testing.assert_frame_equal(found, toy_pvg.predict(rows).filter(like="pred_"), atol=1e-4)
     assert {path for path, _ in server.requests} == {"/v1/models/wassa/versions/7:predict"}
     assert max(len(request["inputs"]["essay"]) for _, request in server.requests) == 32

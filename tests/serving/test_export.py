@@ -68,10 +68,11 @@ def test_the_signatures_take_named_inputs_of_any_batch_size(toy_saved):
 
 
 def test_odd_essays_get_a_status_and_leave_their_neighbours_alone(toy_saved, toy_pvg):
-    essays = ["So sad.", "", "Muy triste", "x" * 5_000_000, b"So \xff sad.", "qzj" * 30_000]
+    long_word = "I felt so sad for the " + "qzj" * 30_000
+    essays = ["So sad.", "", "Muy triste", "x" * 5_000_000, b"So \xff sad.", long_word, "n/a"]
     outputs = toy_saved.signatures["serving_default"](essay=tf.constant(essays))
-    assert outputs["status"].numpy().tolist() == [0, 1, 2, 3, 0, 0]
-    expected = toy_pvg.predict([*essays[:4], "So \ufffd sad.", essays[5]])
+    assert outputs["status"].numpy().tolist() == [0, 1, 2, 3, 0, 0, 4]
+    expected = toy_pvg.predict([*essays[:4], "So \ufffd sad.", *essays[5:]])
     np.testing.assert_allclose(outputs["distress"], expected["pred_distress"], atol=1e-4)
     assert [note.decode() for note in outputs["note"].numpy()] == list(expected["pred_note"])
 
