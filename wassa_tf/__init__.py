@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wassa_tf.analysis.comparing import compare as compare
     from wassa_tf.behaviour.checking.run import check as check
     from wassa_tf.corpora.reading import Corpus as Corpus
     from wassa_tf.scoring.embedder import Embedder as Embedder
@@ -21,6 +22,7 @@ _HOMES = {
     "Corpus": "corpora.reading",
     "Embedder": "scoring.embedder",
     "check": "behaviour.checking.run",
+    "compare": "analysis.comparing",
     "evaluate": "scoring.evaluating",
     "load": "scoring.predictor",
     "train": "training.run",

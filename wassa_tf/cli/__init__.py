@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from wassa_tf import __version__
-from wassa_tf.cli import app, check, evaluate, export, label, models, predict, train
+from wassa_tf.cli import app, check, compare, evaluate, export, label, models, predict, train
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import console
 from wassa_tf.runtime import own_process
@@ -22,6 +22,7 @@ commands = typer.Typer(
 )
 for command in (
     predict.predict,
+    compare.compare,
     train.train,
     evaluate.evaluate,
     check.check,

@@ -1,0 +1,1 @@
+"""From scores to a result: differences between groups, their intervals, and a report."""

@@ -1,0 +1,113 @@
+"""A methods paragraph for a paper, which says only what this analysis did."""
+
+from collections.abc import Iterator
+
+import wassa_tf
+from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
+from wassa_tf.analysis.notes import left_out
+from wassa_tf.tasks import Figures
+
+# By the words that cite each in the paragraph.
+REFERENCES = {
+    "Angelopoulos et al., 2023": "Angelopoulos, A. N., Duchi, J. C., & Zrnic, T. (2023). PPI++: "
+    "Efficient prediction-powered inference. arXiv:2311.01453.",
+    "Bell & McCaffrey, 2002": "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard "
+    "errors for linear regression with multi-stage samples. Survey Methodology, 28(2), 169–181.",
+    "Buechel et al., 2018": "Buechel, S., Buffone, A., Slaff, B., Ungar, L., & Sedoc, J. (2018). "
+    "Modeling empathy and distress in reaction to news stories. Proceedings of EMNLP 2018.",
+    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6(2), 65–70.",
+    "Liu et al., 2019": "Liu, Y., Ott, M., Goyal, N., et al. (2019). RoBERTa: A robustly optimized "
+    "BERT pretraining approach. arXiv:1907.11692.",
+    "Seabold & Perktold, 2010": "Seabold, S., & Perktold, J. (2010). Statsmodels: Econometric and "
+    "statistical modeling with Python. Proceedings of the 9th Python in Science Conference.",
+}
+
+
+def paragraph(results: Figures) -> str:
+    meta = results[META]
+    sentences = [
+        *dict.fromkeys(it for question in meta["questions"] for it in _scoring(question)),
+        *(it for question in meta["questions"] for it in _rows(question, meta)),
+        *_regression(results),
+        *_correction(results),
+        f"The analysis was run with wassa_tf {wassa_tf.__version__} and statsmodels "
+        "(Seabold & Perktold, 2010).",
+    ]
+    return " ".join(sentences)
+
+
+def references(text: str) -> list[str]:
+    return [reference for citation, reference in REFERENCES.items() if citation in text]
+
+
+def _scoring(question: Figures) -> Iterator[str]:
+    if question["model"] is None:
+        yield "Answers were scored by [name the model and its version: the file does not say]."
+        return
+    yield f"Answers were scored automatically by the wassa_tf model {question['model']}."
+    for model in question["models"]:
+        encoders = " and ".join(model["encoders"])
+        cited = " (Liu et al., 2019)" if "/roberta-" in encoders else ""
+        study = ", from the WASSA shared tasks (Buechel et al., 2018)" if model["wassa"] else ""
+        subject = "It" if len(question["models"]) == 1 else model["model"]
+        yield (
+            f"{subject} reads text with {encoders}{cited}, and was trained on "
+            f"{model['training_essays']:,} labelled texts{study}."
+        )
+        figures = "; ".join(f"{task}, {it}" for task, it in model["accuracy"].items())
+        yield f"Its accuracy on held-out data: {figures}."
+
+
+def _rows(question: Figures, meta: Figures) -> Iterator[str]:
+    which = f" to {question['text_column']}" if question["text_column"] else ""
+    writers = f" by {question['writers']:,} writers" if meta["writer_column"] else ""
+    excluded = f"The rest were excluded ({left_out(question)})." if question["left_out"] else ""
+    yield (
+        f"Of {meta['rows']:,} answers{which}, {question['used']:,}{writers} were analysed. "
+        f"{excluded}"
+    ).strip()
+    if unfamiliar := sum(group["unfamiliar"] for group in question["answers"]):
+        yield f"The model marked {unfamiliar:,} as unfamiliar, which was no ground for exclusion."
+    if question["paired"]:
+        yield f"The same writers answered under every value of {meta['by']}."
+
+
+def _regression(results: Figures) -> Iterator[str]:
+    meta, scores = results[META], scores_in(results).values()
+    classes = any(figures["kind"] != "score" for figures in scores)
+    what = "Each score, and each class's probability," if classes else "Each score"
+    held = [it + " (in words)" * (it == "length") for it in meta["controls"]]
+    controls = f", controlling for {', '.join(held)}" if held else ""
+    yield f"{what} was regressed on {meta['by']} by least squares{controls}."
+    repeated = any(it["writers"] < it["used"] for it in meta["questions"])
+    kind = "clustered by writer (CR2" if repeated else "robust to unequal variances (HC2"
+    yield (
+        f"Standard errors were {kind}; Bell & McCaffrey, 2002), and 95% intervals used "
+        "Satterthwaite's degrees of freedom."
+    )
+    if meta["by_as"] == "groups":
+        yield "Cohen's d is the difference over the two groups' pooled standard deviation."
+    if (tests := sum(len(estimates_in(figures)) for figures in scores)) > 1:
+        yield f"The p values, and not the intervals, were adjusted for {tests} tests (Holm, 1979)."
+
+
+def _correction(results: Figures) -> Iterator[str]:
+    corrected = [it for it in scores_in(results).values() if any(corrections_in(it))]
+    if not corrected:
+        yield "Estimates are in the units of the model's scores, and not of a questionnaire."
+        return
+    used = []
+    for figures in corrected:
+        labels = figures["labels"]
+        shows_r = figures["kind"] == "score" and labels["r"] is not None
+        r = f", r = {labels['r']:.2f} with the score" if shows_r else ""
+        alone = ", used alone because the model was trained on some" * bool(
+            labels["seen_in_training"]
+        )
+        used.append(f"{labels['column']}, n = {labels['n']:,}{r}{alone}")
+    yield (
+        f"Corrected estimates, on the scale of the labels ({'; '.join(dict.fromkeys(used))}), were "
+        "obtained by prediction-powered inference (PPI++; Angelopoulos et al., 2023), which "
+        "assumes that the labelled answers are a random sample."
+    )

@@ -1,0 +1,158 @@
+"""The scores to compare: a table's own pred_* columns, or else a model's, question by question."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.errors import InputError
+from wassa_tf.scoring.columns import MODEL, NOTE, NOTE_CODES, TEXT_COLUMN, prefix_of
+from wassa_tf.tables.cells import first_marked, listed, parse_numbers
+from wassa_tf.tables.columns import (
+    SAMPLE_ROWS,
+    essays_of,
+    find_column,
+    find_text_column,
+)
+from wassa_tf.tasks import Score, Task, tasks_in_columns
+
+if TYPE_CHECKING:
+    from wassa_tf.scoring.predictor import Predictor
+
+# Scoring a table again keeps its earlier scores under "previous_".
+_SCORE_COLUMN = re.compile(r"(?!previous_)(.+?_)??pred_.+", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Question:
+    """One column of answers, with its scores."""
+
+    prefix: str  # "Q4_" if the table has several questions, and otherwise empty
+    text_column: str | None  # a scored table may have lost its text
+    tasks: list[Task]
+    scores: dict[str, np.ndarray]  # by task: [rows, units], NaN where there is no score
+    essays: list[str] | None
+    notes: pd.Series  # each row's note codes, or a note in words from release 0.2.0
+    model: str | None
+
+    @property
+    def scored(self) -> np.ndarray:
+        return _any_score(self.scores)
+
+    @cached_property
+    def words(self) -> np.ndarray | None:
+        if self.essays is None:
+            return None
+        return np.array([len(essay.split()) for essay in self.essays], float)
+
+    @property
+    def unfamiliar(self) -> np.ndarray:
+        return self.notes.str.contains(r"(?:^|;) ?unfamiliar").to_numpy(bool)
+
+
+def units_of(task: Task) -> tuple[str, ...]:
+    """What is compared: a score itself, or the probability of each class."""
+    return task.outputs[:1] if isinstance(task, Score) else task.outputs[1:]
+
+
+def own_questions(frame: pd.DataFrame, text_columns: Sequence[str], source: str) -> list[Question]:
+    """The questions that `frame` has scores for. Empty unless that covers all `text_columns`."""
+    matches = filter(None, map(_SCORE_COLUMN.fullmatch, frame.columns))
+    tasks = {}
+    for prefix in dict.fromkeys(match[1] or "" for match in matches):
+        if found := tasks_in_columns(frame.head(SAMPLE_ROWS), f"{prefix}pred_"):
+            tasks[prefix] = found
+    if "" in tasks and len(tasks) > 1:  # two runs, of which pred_model describes only the last
+        plain_last = list(tasks)[-1] == ""
+        tasks = {prefix: it for prefix, it in tasks.items() if (prefix == "") == plain_last}
+    texts = {it: find_column(frame.columns, it[:-1]) for it in tasks if it}
+    if "" in tasks:
+        texts[""] = _scored_column(frame, text_columns, source)
+    if text_columns:
+        prefixes = {text: prefix for prefix, text in texts.items()}
+        if not set(text_columns) <= set(prefixes):
+            return []
+        texts = {prefixes[text]: text for text in text_columns}
+    return [_question(frame, it, text, tasks[it], source) for it, text in texts.items()]
+
+
+def scored_questions(
+    frame: pd.DataFrame, text_columns: Sequence[str], predictor: "Predictor", source: str
+) -> list[Question]:
+    """Each of `text_columns`, scored now."""
+    scored = predictor.predict(without_scores(frame), text_columns)
+    tasks = list(predictor.tasks.values())
+    return [
+        _question(scored, prefix_of(it, text_columns), it, tasks, source) for it in text_columns
+    ]
+
+
+def without_scores(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.loc[:, [not _SCORE_COLUMN.fullmatch(name) for name in frame.columns]]
+
+
+def _scored_column(frame: pd.DataFrame, requested: Sequence[str], source: str) -> str | None:
+    """The text behind plain pred_* columns. `predict` names it unless it was the obvious one."""
+    if TEXT_COLUMN in frame:
+        return find_column(frame.columns, essays_of(frame.head(1), TEXT_COLUMN)[0])
+    try:
+        return find_text_column(frame, None, source)
+    except InputError:  # the text was deleted, or the scores are from before `predict` named it
+        return requested[0] if len(requested) == 1 else None
+
+
+def _question(
+    frame: pd.DataFrame,
+    prefix: str,
+    text_column: str | None,
+    tasks: list[Task],
+    source: str,
+) -> Question:
+    start = f"{prefix}pred_"
+
+    def texts(*names: str) -> pd.Series:
+        column = next((name for name in names if name in frame), None)
+        return pd.Series("" if column is None else essays_of(frame, column), frame.index, "str")
+
+    scores = {}
+    for number, task in enumerate(tasks):
+        if units_of(task):
+            columns = [_numbers(frame[start + unit], source) for unit in units_of(task)]
+            scores[task.name] = np.column_stack(columns)
+        else:  # the probabilities were deleted, which leaves each class as 0 or 1
+            classes = task.parse(frame[start + task.name], source)
+            tasks = [*tasks[:number], task.fitted_to(classes), *tasks[number + 1 :]]
+            scores[task.name] = tasks[number].targets(classes).astype(float)
+
+    models = sorted(set(texts(prefix + MODEL, MODEL)[_any_score(scores)]))
+    if len(models) > 1:
+        raise InputError(
+            f"{source} holds scores from more than one model: "
+            f"{listed(it or '(not named)' for it in models)}. A difference between models would "
+            "pass for one between groups. Score every row with one model. --model NAME does that."
+        )
+    essays = None if text_column is None else essays_of(frame, text_column)
+    notes = texts(prefix + NOTE_CODES, prefix + NOTE)
+    return Question(prefix, text_column, tasks, scores, essays, notes, "".join(models) or None)
+
+
+def _any_score(scores: dict[str, np.ndarray]) -> np.ndarray:
+    return np.any([np.isfinite(it).all(axis=1) for it in scores.values()], axis=0)
+
+
+def _numbers(cells: pd.Series, source: str) -> np.ndarray:
+    try:  # a tenth of the time, for the usual column
+        numbers = (
+            cells.mask(cells.isin([""])).astype("double[pyarrow]").to_numpy(float, na_value=np.nan)
+        )
+    except (ValueError, TypeError):
+        parsed, unreadable = parse_numbers(cells)
+        if unreadable.any():
+            where = first_marked(cells, unreadable, source)
+            raise InputError(f"{where} is not a score. Empty the cell, or score again.") from None
+        numbers = parsed.to_numpy()
+    return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -1,0 +1,85 @@
+"""`wassa compare`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wassa_tf.errors import InputError
+from wassa_tf.progress import console
+from wassa_tf.runtime import start_lean
+
+
+def compare(
+    file: Annotated[Path, Argument(help="A table with pred_* columns, or else one to score.")],
+    by: Annotated[str, Option(metavar="COLUMN", help="The groups, or a number for a slope.")],
+    control: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column to hold constant, or length. May be repeated."),
+    ] = None,
+    writer_column: Annotated[str | None, Option(help="The column of writers' ids.")] = None,
+    labels: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TASK=COLUMN",
+            help="True ratings for a random sample of the rows, to correct by. May be repeated.",
+        ),
+    ] = None,
+    by_as: Annotated[
+        str | None,
+        Option(help="groups or slope. Default: a slope for a number with more than six values."),
+    ] = None,
+    text_column: Annotated[
+        list[str] | None, Option(help="The column of answers. May be repeated.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(help="Score with this model, even if FILE has scores.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[
+        Path | None, Option(help="Write an HTML report with a plot and a methods paragraph here.")
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
+    ] = False,
+) -> None:
+    """Compare the scores of groups, with intervals and effect sizes."""
+    label_columns = _label_columns(labels or [])
+    from wassa_tf.analysis import comparing, layout
+    from wassa_tf.analysis.figures import META
+    from wassa_tf.cli.figures import make_console, print_table
+
+    start_lean()
+    results = comparing.compare(
+        file,
+        by,
+        controls=control or (),
+        writer_column=writer_column,
+        labels=label_columns,
+        by_as=by_as,
+        text_columns=text_column or (),
+        model=model,
+        report=report,
+        force=force,
+    )
+    if as_json:
+        print(json.dumps(results, indent=2, allow_nan=False))
+    else:
+        output = make_console()
+        output.print(layout.title(results), style="bold", soft_wrap=True)
+        for table in layout.tables(results):
+            print_table(output, table)
+    for caution in results[META]["cautions"]:
+        console.print(f"Note: {caution}")
+
+
+def _label_columns(pairs: list[str]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        task, _, column = pair.partition("=")
+        if not task or not column:
+            raise InputError(f"--labels {pair} is not a task and its column. Give TASK=COLUMN.")
+        if columns.setdefault(task, column) != column:
+            raise InputError(f"--labels names two columns for {task}. Give one.")
+    return columns
