@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from types import SimpleNamespace
 
 import huggingface_hub as hub
 import ml_dtypes
@@ -37,18 +38,21 @@ def fake_hub(toy_encoder, tmp_path, monkeypatch):
     remote, cached = shutil.copytree(toy_encoder, tmp_path / "remote"), tmp_path / "hub" / COMMIT
     cached.mkdir(parents=True)
 
-    def download(name, file, revision):
+    def model_info(name, revision):
         if name != "someone/roberta-base":
             raise hub.errors.RepositoryNotFoundError.__new__(hub.errors.RepositoryNotFoundError)
         if not remote.exists():
             raise ConnectionError
-        if not (remote / file).exists():
-            raise hub.errors.RemoteEntryNotFoundError.__new__(hub.errors.RemoteEntryNotFoundError)
+        files = [SimpleNamespace(rfilename=path.name) for path in remote.iterdir()]
+        return SimpleNamespace(siblings=files)
+
+    def download(name, file, revision):
         return str(shutil.copy(remote / file, cached))
 
     def from_cache(name, file, revision):
         return str(cached / file) if (cached / file).exists() else None
 
+    monkeypatch.setattr(hub, "model_info", model_info)
     monkeypatch.setattr(hub, "hf_hub_download", download)
     monkeypatch.setattr(hub, "try_to_load_from_cache", from_cache)
     return remote, cached

@@ -51,19 +51,17 @@ def _cached(name: str, revision: str | None) -> Path | None:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    def fetch(file: str, commit: str | None) -> Path | None:
-        with contextlib.suppress(errors.RemoteEntryNotFoundError):
-            return Path(hub.hf_hub_download(name, file, revision=commit))
-        return None
+    # Listed, not tried one by one: a mirror's "no such file" looks like a network failure.
+    listing = hub.model_info(name, revision=revision)
+    files = {file.rfilename for file in listing.siblings or []}
 
-    def has(file: str) -> bool:
-        return fetch(file, folder.name) is not None
+    def fetch(file: str) -> Path:
+        return Path(hub.hf_hub_download(name, file, revision=revision))
 
-    config = fetch(CONFIG, revision)
-    if config is None:
+    if CONFIG not in files:
         raise InputError(f"{name} on the hub has no {CONFIG}. Name a model saved by transformers.")
-    folder = config.parent
+    folder = fetch(CONFIG).parent
     check_config(name, folder)
     logger.info("Downloading the encoder %s. This happens once.", name)
-    needed_files(name, folder, has)
+    needed_files(name, folder, lambda file: file in files and fetch(file).is_file())
     return folder
