@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -31,15 +31,12 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_writable(out: Path, inputs: Iterable[str | Path | None], option: str) -> None:
-    """Refuse, before any slow work, a file that could not or must not be written."""
+def check_writable(out: Path, option: str) -> None:
+    """Refuse, before any slow work, a file that could not be written."""
     advice = f"Name another with {option}."
     try:
         if out.is_dir():
             raise InputError(f"{out} is a folder, not a file. {advice}")
-        existing = [path for path in inputs if path and Path(path).exists()]
-        if out.exists() and any(map(out.samefile, existing)):
-            raise InputError(f"{out} is an input, and is never overwritten. {advice}")
         folder = next(parent for parent in out.absolute().parents if parent.exists())
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:

@@ -22,7 +22,7 @@ def export(
     from wassa_tf.scoring.predictor import load
 
     out = out or SERVING
-    check_writable(out / "next version", [], "--out")
+    check_writable(out / "next version", "--out")
     predictor = load(model, precision)
     start_tensorflow()
     from wassa_tf.serving.export import export_model

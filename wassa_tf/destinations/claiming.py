@@ -79,7 +79,7 @@ class Destinations:
         if other := self._options.get(destination.target):
             raise InputError(f"{other} and {option} both lead to {path}. Give each its own file.")
         self._options[destination.target] = option
-        check_writable(destination.target if path.is_symlink() else path, [], option)
+        check_writable(destination.target if path.is_symlink() else path, option)
         destination.check()
 
 

@@ -70,6 +70,7 @@ class Server:
         logger.info("Scoring with %s, served at %s.", self.identity, self._shown)
 
     def describe(self) -> list[str]:
+        """Which model each task got."""
         return [f"{task}: {identity}" for task, identity in self.identities.items()]
 
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
