@@ -10,10 +10,11 @@ from wassa_tf.runtime import start_tensorflow
 
 start_tensorflow()
 
+from wassa_tf.training.preparing import make_plan  # noqa: E402
+
 from wassa_tf.evaluation.metrics import measure  # noqa: E402
 from wassa_tf.training.fitting import Fitter  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
-from wassa_tf.training.preparing import make_plan  # noqa: E402
 
 SYSTEMS = ("pvg-text", "pvg-inputs", "pvg-multitask", "pvg-lexicons")
 SEEDS = range(5)

@@ -13,12 +13,13 @@ from wassa_tf.runtime import choose_precision, start_tensorflow
 
 start_tensorflow()
 
-from wassa_tf.encoder.cache import CachedEncoders, rows_of  # noqa: E402
-from wassa_tf.systems.reader import reader_for  # noqa: E402
 from wassa_tf.training.job import Job, graph_inputs  # noqa: E402
-from wassa_tf.training.options import Options  # noqa: E402
 from wassa_tf.training.preparing import make_plan  # noqa: E402
 from wassa_tf.training.tuning import start_tuning  # noqa: E402
+
+from wassa_tf.encoder.cache import CachedEncoders, rows_of  # noqa: E402
+from wassa_tf.systems.reader import reader_for  # noqa: E402
+from wassa_tf.training.options import Options  # noqa: E402
 
 BATCH, STEPS = 16, 4
 

@@ -27,6 +27,10 @@ AGE_BANDS = (25, 40, 60)
 # A longer essay keeps its row, and gets a note instead of a score.
 MAX_ESSAY_CHARACTERS = 100_000
 
+# How many messages before a reply a model can read, and how much of the end of each.
+CONTEXT_TURNS, CONTEXT_CHARACTERS = 2, 240
+CONTEXT_COLUMNS = ("context_1", "context_2")  # in a corpus: the latest first
+
 # What `pred_note_codes` can hold, joined by ";", and what each means. Programs go by these codes:
 # the words of `pred_note` give more detail, and may change.
 NOTES = {

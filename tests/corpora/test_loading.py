@@ -21,7 +21,8 @@ from wassa_tf.tasks.shipped import EMOTION, EMPATHY
 LABELLED = "essay,empathy\nSo sad,6.5\nFine,1\n"
 
 
-def load(data, *tasks, dev=None, **settings):
+def load(data, *tasks, dev=None, writer_column=None, **settings):
+    settings["columns"] = {"writer_column": writer_column}
     studies, dev = locate(data, dev)
     return load_training_data(studies, requested_kinds(tasks or ["empathy"]), dev, **settings)
 

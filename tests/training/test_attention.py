@@ -39,6 +39,7 @@ def fit(toy_encoder, tmp_path_factory):
     def fit(data, **settings):
         if "start_from" not in settings:
             settings = {"system": "base", "encoder": toy_encoder} | settings
+        settings["behaviour"] = False  # so that it learns from these essays alone
         out = tmp_path_factory.mktemp("models") / "model"
         return wassa_tf.train(data, "emotion", dev=DEV, out=out, precision="float32", **settings)
 

@@ -20,6 +20,7 @@ UNRELATED = pd.read_csv(EXAMPLES / "unrelated.csv")["text"]
 def toy_base(toy_encoder, tmp_path_factory):
     out = tmp_path_factory.mktemp("models") / "toy-base"
     settings = {"encoder": toy_encoder, "precision": "float32", "with_traits": True}
+    settings["behaviour"] = False  # which a toy encoder is too weak for: see test_behaviour.py
     return wassa_tf.train(TRAIN[:120], dev=TRAIN[120:], system="base", out=out, **settings)
 
 
@@ -48,7 +49,12 @@ def test_the_end_of_a_long_text_is_read(toy_base):
 
 def test_adapting_starts_from_the_model_and_says_whether_it_helped(toy_base):
     own = TRAIN[120:][["writer_id", "essay"]].assign(warmth=TRAIN["empathy"] / 2 + 0.5)
-    settings = {"start_from": toy_base.folders[0], "precision": "float32", "scale": (1, 7)}
+    settings = {
+        "start_from": toy_base.folders[0],
+        "precision": "float32",
+        "scale": (1, 7),
+        "behaviour": False,
+    }
     adapted = wassa_tf.train(own, "empathy", label_column="warmth", **settings)
     model = adapted.models["empathy"]
     assert model.metrics["comparison"]["empathy"]["rmse"]["better"] == "a"
@@ -65,7 +71,12 @@ def test_a_teacher_changes_the_scores_alone_and_never_sees_a_folds_labels(
     write_toy_encoder(tmp_path / "encoders/roberta-large", seed=1)
     monkeypatch.setenv("WASSA_ENCODERS", str(tmp_path / "encoders"))
     monkeypatch.setenv("WASSA_CACHE", str(tmp_path / "cache"))
-    settings = {"system": "fast", "encoder": toy_encoder, "precision": "float32"}
+    settings = {
+        "system": "fast",
+        "encoder": toy_encoder,
+        "precision": "float32",
+        "behaviour": False,
+    }
     alone, taught = (
         wassa_tf.train(TRAIN[:120], dev=TRAIN[120:], teacher=it, **settings).predict(TRAIN)
         for it in (None, "large")

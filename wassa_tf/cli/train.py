@@ -33,6 +33,12 @@ def _shared_options(
     text_column: Annotated[str | None, _COLUMNS(help="The column of essays.")] = None,
     label_column: Annotated[str | None, _COLUMNS(help="The column of --task's labels.")] = None,
     writer_column: Annotated[str | None, _COLUMNS(help="The column of writers' ids.")] = None,
+    conversation_column: Annotated[
+        str | None, _COLUMNS(help="replies: the column of conversations' ids.")
+    ] = None,
+    context_column: Annotated[
+        str | None, _COLUMNS(help="replies: the column of the message answered.")
+    ] = None,
     scale: Annotated[
         tuple[float, float] | None, _COLUMNS(metavar="LOW HIGH", help="The range of the labels.")
     ] = None,
@@ -50,7 +56,14 @@ def _shared_options(
     start_from: Annotated[
         str | None, _RECIPE(metavar="MODEL", help="Adapt a base, large or fast model.")
     ] = None,
-    encoder: Annotated[str | None, _RECIPE(help="A RoBERTa's folder or hub name.")] = None,
+    behaviour: Annotated[
+        bool | None,
+        _RECIPE(
+            "--behaviour/--no-behaviour",
+            help="Our systems: ignore typing and identity. On by default.",
+        ),
+    ] = None,
+    encoder: Annotated[str | None, _RECIPE(help="An encoder's folder or hub name.")] = None,
     max_tokens: Annotated[int | None, _RECIPE(help="The encoder's window.")] = None,
     long_text: Annotated[str | None, _RECIPE(help="head, tail, middle, sliding or parts.")] = None,
     epochs: Annotated[int | None, _RECIPE(help="At most this many.")] = None,

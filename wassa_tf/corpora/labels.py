@@ -72,6 +72,7 @@ def draft_task(
             kind = type(known)
     if column is not None:  # the user's own labels, which only borrow the name
         known = None
+    column = column or getattr(known, "column", None)
     if kind is Score:
         usual = known.scale if isinstance(known, Score) else None
         return Score(name, scale or usual, column=column)

@@ -50,11 +50,15 @@ def _identities(corpus: pd.DataFrame) -> pd.DataFrame:
     corpus = corpus.reset_index(drop=True)
     profiles = pd.Series(profile_hashes(corpus))
     texts = pd.Series(essay_hashes(corpus["essay"])).astype(str)
+    # Raters label a reply, and people talk to many partners: by writer, every conversation would
+    # join every other. So in a thread, it is the thread that must stay on one side.
+    threads = corpus.reindex(columns=["thread"])["thread"].astype(object).fillna("").astype(str)
+    alone, ids = threads == "", corpus["writer"].mask(threads != "", "thread:" + threads)
     return pd.DataFrame(
         {
-            "id": corpus["writer"].where(corpus["writer"] != ""),
-            "profile": profiles.astype(str).where(profiles != 0),
-            "text": texts.where(is_distinctive(corpus["essay"])),
+            "id": ids.where(ids != ""),
+            "profile": profiles.astype(str).where((profiles != 0) & alone),
+            "text": texts.where(is_distinctive(corpus["essay"]) & alone),
         }
     )
 
@@ -94,7 +98,9 @@ def people(corpus: pd.DataFrame) -> np.ndarray:
 
 def knows_writers(corpus: pd.DataFrame) -> bool:
     """Whether ids or profiles tell who wrote what. If not, no split can be called "by writer"."""
-    return bool((corpus["writer"] != "").any() or profile_hashes(corpus).any())
+    return bool(
+        (corpus["writer"] != "").any() or profile_hashes(corpus).any() or "thread" in corpus
+    )
 
 
 @dataclass(frozen=True)

@@ -40,9 +40,8 @@ def load_training_data(
     kinds: Mapping[str, type[Task] | None],
     dev: Corpus | None = None,
     *,
-    text_column: str | None = None,
+    columns: Mapping[str, str | None] | None = None,
     label_column: str | None = None,
-    writer_column: str | None = None,
     scale: Scale | None = None,
     details: Sequence[str] = (),
     known: Mapping[str, Task] = SHIPPED,
@@ -54,9 +53,8 @@ def load_training_data(
         studies: The training corpora, with distinct titles. The first sets each score's unit.
         kinds: The tasks' names, each with its kind, or None to read that from the labels.
         dev: The development set, if any.
-        text_column: The column of essays, in whichever files have it.
-        label_column: The column of the only task's labels, likewise.
-        writer_column: The column of writers' ids, likewise.
+        columns: Settings of `Corpus`, such as `text_column`, for the files that have that column.
+        label_column: The column of the only task's labels, in whichever files have it.
         scale: The range of every score's labels.
         details: The writers' details that the system reads.
         known: Tasks whose scale or classes hold unless the user or the labels say otherwise.
@@ -66,9 +64,12 @@ def load_training_data(
         raise InputError("--label-column holds the labels of one task. Name it with --task.")
     corpora = [*studies, *filter(None, [dev])]
     tables = [frame_of(it.source) for it in corpora]
-    corpora = _with_column(corpora, tables, "text_column", text_column)
-    corpora = _with_column(corpora, tables, "writer_column", writer_column)
-    unparsed = [Score(name, column=label_column) for name in kinds]  # only to find their cells
+    for setting, column in (columns or {}).items():
+        corpora = _with_column(corpora, tables, setting, column)
+    unparsed = [  # only to find their cells
+        Score(name, column=label_column or getattr(known.get(name), "column", None))
+        for name in kinds
+    ]
     read = [read_essays(*it, unparsed, details) for it in zip(corpora, tables, strict=True)]
     if label_column is not None:
         _require_column([table for _, table in read], corpora, label_column, "--label-column")
@@ -186,7 +187,7 @@ def _describe_writers(train: pd.DataFrame, details: Sequence[str]) -> None:
     if used := [name for name in details if train[name].notna().any()]:
         log_coding(used)
     for study, known in (train["writer"] != "").groupby(train["study"], sort=False):
-        if not known.any():
+        if not known.any() and "thread" not in train:
             log.info(
                 "%s has no column of writers' ids. If anyone wrote more than one essay, name it "
                 "with --writer-column, or the figures will be too high.",

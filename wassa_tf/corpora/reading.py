@@ -11,9 +11,11 @@ from wassa_tf.corpora import releases
 from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of, with_gold, with_writers
 from wassa_tf.corpora.details import check_coding, has_columns, parse_details
 from wassa_tf.corpora.writers import find_writer_column, writer_ids
-from wassa_tf.schema import DEMOGRAPHICS, TRAITS, WRITER_COLUMNS
+from wassa_tf.errors import InputError
+from wassa_tf.schema import CONTEXT_COLUMNS, DEMOGRAPHICS, TRAITS, WRITER_COLUMNS
 from wassa_tf.tables import columns
 from wassa_tf.tables.cells import quoted
+from wassa_tf.tables.context import Context
 from wassa_tf.tasks import Task
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,8 @@ class Corpus:
         name: What messages and the model's card call it. By default, the file's name.
         text_column: The column of essays, if it cannot be found unasked.
         writer_column: The column of writers' ids, if it cannot be found unasked.
+        conversation_column: Rows with the same id here are one conversation's turns, in order.
+        context_column: This holds the message that each row answers.
         label_columns: For a task's name, the column that holds its labels here, if that differs.
         gold: A file or a DataFrame of labels that follow `source` row by row.
         weight: What one of its essays counts for in training `base`, `large` or `fast`.
@@ -44,6 +48,8 @@ class Corpus:
     name: str | None = None
     text_column: str | None = None
     writer_column: str | None = None
+    conversation_column: str | None = None
+    context_column: str | None = None
     label_columns: Mapping[str, str] = field(default_factory=dict)
     gold: Source | None = None
     weight: float = 1.0
@@ -66,6 +72,8 @@ def read_corpus(
     need_text: bool = True,
 ) -> pd.DataFrame:
     """The columns `essay`, `id`, `writer` and `study`, the writers' details, and each `Task.true`.
+
+    With a column of conversations or of context, also `CONTEXT_COLUMNS` and `thread`.
 
     Args:
         corpus: What to read.
@@ -102,6 +110,8 @@ def read_essays(
     essays = pd.DataFrame(
         {"essay": _texts(table, text), "id": _texts(table, ids), "writer": writers, "study": source}
     )
+    if corpus.conversation_column or corpus.context_column:
+        essays = essays.join(_threads(corpus, table, essays["essay"]))
     if gold is not None:
         lone = [corpus.label_columns.get(it.name) or it.column or it.name for it in tasks]
         table = with_gold(table, source, gold, lone[0] if len(lone) == 1 else None)
@@ -123,6 +133,25 @@ def label_cells(corpus: Corpus, table: pd.DataFrame, task: Task) -> pd.Series:
         notice = "%s has no column %s, so its labels are taken from %s."
         log.info(notice, source, quoted(task.column), quoted(column))
     return _texts(table, None) if column is None else columns.cells_of(table, column)
+
+
+def _threads(corpus: Corpus, table: pd.DataFrame, essays: pd.Series) -> pd.DataFrame:
+    """What each row replies to, and its `thread`: the conversation or the message that it is in."""
+    if corpus.conversation_column and corpus.context_column:
+        raise InputError("Give --conversation-column or --context-column, not both.")
+    options = {
+        "--conversation-column": corpus.conversation_column,
+        "--context-column": corpus.context_column,
+    }
+    conversation, message = (
+        name and columns.requested_column(table.columns, name, option, corpus.title)
+        for option, name in options.items()
+    )
+    turns = Context(conversation, message)(table, essays.tolist())
+    threads = _texts(table, conversation or message).str.strip()
+    # Two files number their conversations separately, but one message is one thread anywhere.
+    threads = threads.mask((threads != "") & bool(conversation), f"{corpus.title}:" + threads)
+    return pd.DataFrame(turns, table.index, list(CONTEXT_COLUMNS), str).assign(thread=threads)
 
 
 def _texts(table: pd.DataFrame, column: str | None) -> pd.Series:

@@ -75,7 +75,7 @@ def renumbers_writers(path: Path) -> bool:
 
 def gold_task_of(first_cell: str) -> str | None:
     """The task of a headerless gold file that starts with a word, if that word is a label."""
-    return EMOTION.name if set(first_cell.split("/")) & set(EMOTION.classes) else None
+    return EMOTION.name if set(first_cell.split("/")) & {*EMOTION.classes, "hope"} else None
 
 
 def files_named(folder: Path, pattern: str) -> list[Path]:

@@ -14,9 +14,12 @@ class Reading:
     encoder: str = ROBERTA_BASE
     revision: str | None = None
     clean: bool = False
+    blind: bool = False  # to letter case, repeats, and people's race, religion and gender
     max_tokens: int = 512
     long_text: str = "head"  # one of LONG_TEXT; the last two read everything
     cloze: str = ""  # appended to each window; <mask> in it is the mask token
+    english_only: bool = True  # text in another language gets no score
+    non_answers: bool = True  # nor does "no comment" or "idk"
     writer_sentences: bool = False
 
 

@@ -161,7 +161,8 @@ class Predictor:
         return [f"{t}: {label_of(m)}, {headline(m, t)}" for t, m in self.models.items()]
 
     def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
-        return {name: value.numpy() for name, value in self.graph(essays, writer).items()}
+        context = np.full((len(essays), 2), "", object)
+        return {name: value.numpy() for name, value in self.graph(essays, writer, context).items()}
 
     @functools.cached_property
     def scorer(self) -> "Scorer":
@@ -179,7 +180,7 @@ class Predictor:
         return Scorer(routes, self.precision)
 
     @functools.cached_property
-    def graph(self) -> Callable[[Any, Any], dict[str, Any]]:
+    def graph(self) -> Callable[[Any, Any, Any], dict[str, Any]]:
         with collection_paused():
             graph = self.scorer.traced()
             graph.get_concrete_function()

@@ -90,7 +90,7 @@ def _archive(predictor: Predictor) -> keras.export.ExportArchive:
     def with_writer(inputs: Tensors) -> Tensors:
         unknown = tf.fill(tf.shape(inputs["essay"]), math.nan)
         details = [inputs.get(name, unknown) for name in WRITER_COLUMNS]
-        return score(inputs["essay"], tf.stack(details, axis=1))
+        return score(inputs["essay"], tf.stack(details, axis=1), tf.fill([tf.size(unknown), 2], ""))
 
     def strict(inputs: Tensors) -> Tensors:
         # JSON has no NaN, and a tensor has no null. So a negative detail is an unknown one, and

@@ -10,17 +10,12 @@ import tensorflow as tf
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.errors import WassaError
-from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.systems.reader import Read
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
 # An output that a head may add: which essays are unlike its own. No task's name has a space.
 UNFAMILIAR = "is unfamiliar"
-
-
-def writer_columns(writer: tf.Tensor, names: Sequence[str]) -> tf.Tensor:
-    """The named columns of a [batch, WRITER_COLUMNS] matrix."""
-    return tf.gather(writer, [WRITER_COLUMNS.index(name) for name in names], axis=1)
 
 
 @dataclass
@@ -46,9 +41,7 @@ class Head(keras.layers.Layer):
         """`outputs` gets the features of each."""
         return [self.pool]
 
-    def outputs(
-        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
+    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
         """Each task's raw outputs, [batch, units], under its name."""
         raise NotImplementedError
 

@@ -1,7 +1,7 @@
 """What a system is given to fit one head."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ import pandas as pd
 import tensorflow as tf
 
 from wassa_tf.encoder.cache import CachedEncoders
-from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.schema import CONTEXT_COLUMNS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.reader import Read, reader_for
 from wassa_tf.tasks import Task
@@ -33,8 +33,11 @@ class Job:
 
     def read(self, corpus: pd.DataFrame, head: Head) -> Read:
         """The features of `corpus` in `head`'s first pool, from the cache where it has them."""
-        reader = reader_for(head.spec.recipe.reading)
-        return reader.read(*graph_inputs(corpus), self.encoders, [head.pool])
+        reader, (essays, writer) = reader_for(head.spec.recipe.reading), graph_inputs(corpus)
+        if head.spec.recipe.reads_context and CONTEXT_COLUMNS[0] in corpus:
+            context = context_of(corpus)
+            return reader.read_with_context(essays, writer, context, self.encoders, [head.pool])
+        return reader.read(essays, writer, self.encoders, [head.pool])
 
     @contextmanager
     def seeded(self) -> Iterator[None]:
@@ -47,8 +50,13 @@ class Job:
             random.setstate(state)
 
 
-def graph_inputs(corpus: pd.DataFrame | Mapping[str, list[str]]) -> tuple[tf.Tensor, tf.Tensor]:
+def graph_inputs(corpus: pd.DataFrame) -> tuple[tf.Tensor, tf.Tensor]:
     """The essays of `corpus`, and its writers' details, with NaN for any that it lacks."""
-    frame = pd.DataFrame(corpus)
-    writer = frame.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
-    return tf.constant(frame["essay"].tolist(), tf.string), tf.constant(writer)
+    writer = corpus.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
+    return tf.constant(corpus["essay"].tolist(), tf.string), tf.constant(writer)
+
+
+def context_of(corpus: pd.DataFrame) -> tf.Tensor:
+    """The messages before each essay of `corpus`, with "" for any that it lacks."""
+    turns = corpus.reindex(columns=CONTEXT_COLUMNS).astype(object).fillna("")
+    return tf.constant(turns.to_numpy(object), tf.string)

@@ -12,15 +12,25 @@ from wassa_tf.encoder.live import Encoders
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.encoder.reading import Reading
 from wassa_tf.encoder.roberta import shared_tokenizer
+from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS
 from wassa_tf.systems.tuned.iucl import writer_sentences
+from wassa_tf.text.blinding import Blinder
 from wassa_tf.text.cleaning import Cleaner
 from wassa_tf.text.windows import Windows, make_windows
+
+shared_blinder = functools.cache(Blinder)
+
+
+class EarlierTurns(NamedTuple):
+    features: tf.Tensor  # of the first pool: [essays, CONTEXT_TURNS, size]
+    given: tf.Tensor  # [essays, CONTEXT_TURNS], False where there is no such turn
 
 
 class Read(NamedTuple):
     text: tf.Tensor  # as the encoder saw it: cleaned, if the system cleans
     features: list[tf.Tensor]  # for each pool, [essays, size]
     was_cut: tf.Tensor
+    context: EarlierTurns | None = None
 
 
 class Reader(keras.layers.Layer):
@@ -28,7 +38,7 @@ class Reader(keras.layers.Layer):
         super().__init__()
         self.reading, self.checkpoint = reading, checkpoint
         self.tokenizer = shared_tokenizer(checkpoint.folder, checkpoint.revision)
-        self.cleaner = Cleaner() if reading.clean else None
+        self.cleaner = Cleaner() if reading.clean else shared_blinder() if reading.blind else None
         self.cloze_ids = None
         if reading.cloze:
             pieces = self.tokenizer(tf.constant(reading.cloze.split("<mask>"))).to_list()
@@ -64,6 +74,34 @@ class Reader(keras.layers.Layer):
             for encoded in encoders.encode(self.checkpoint, pools, windows)
         ]
         return Read(tf.gather(text, which), features, tf.gather(windows.was_cut, which))
+
+    def read_with_context(
+        self,
+        texts: tf.Tensor,
+        writer: tf.Tensor,
+        context: tf.Tensor,
+        encoders: Encoders,
+        pools: Sequence[Pool],
+    ) -> Read:
+        """`read`, and the end of each earlier turn in `context`, [essays, CONTEXT_TURNS].
+
+        Each turn is encoded alone, so one that is also among `texts` costs nothing more.
+        """
+        count, earlier = tf.size(texts), tf.reshape(context, [-1])
+        excess = tf.strings.length(earlier, unit="UTF8_CHAR") - CONTEXT_CHARACTERS
+        lengths = tf.fill(tf.shape(earlier), CONTEXT_CHARACTERS)
+        earlier = tf.strings.substr(earlier, tf.maximum(excess, 0), lengths, unit="UTF8_CHAR")
+        given = earlier != ""
+        # The text itself stands in for a turn that is not there, and is then masked.
+        earlier = tf.where(given, earlier, tf.repeat(texts, CONTEXT_TURNS))
+        writers = tf.concat([writer, tf.repeat(writer, CONTEXT_TURNS, axis=0)], axis=0)
+        both = self.read(tf.concat([texts, earlier], axis=0), writers, encoders, pools)
+        turns = EarlierTurns(
+            tf.reshape(both.features[0][count:], [-1, CONTEXT_TURNS, pools[0].size]),
+            tf.reshape(given, [-1, CONTEXT_TURNS]),
+        )
+        own = [features[:count] for features in both.features]
+        return Read(both.text[:count], own, both.was_cut[:count], turns)
 
 
 def reader_for(reading: Reading) -> Reader:

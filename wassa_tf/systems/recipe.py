@@ -38,6 +38,11 @@ class Recipe(ABC):
         """The writers' details that it reads."""
 
     @property
+    def reads_context(self) -> bool:
+        """Whether it reads the messages before each text."""
+        return False
+
+    @property
     def side_tasks(self) -> tuple[Task, ...]:
         """Tasks that it learns on the way, if the data labels them, and does not predict."""
         return ()

@@ -9,15 +9,30 @@ import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.live import Encoders, LiveEncoders
-from wassa_tf.schema import WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
+from wassa_tf.schema import CONTEXT_TURNS, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems import notes
-from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
+from wassa_tf.systems.details import writer_columns
+from wassa_tf.systems.head import UNFAMILIAR, Head
 from wassa_tf.systems.reader import reader_for
+from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text.screening import SCORED, Screen
 
 Outputs = dict[str, tf.Tensor]
-shared_screen = functools.cache(Screen)
+_shared_screen = functools.cache(Screen)
+
+
+def screen_for(recipes: Sequence[Recipe]) -> Screen:
+    """The screen that lets through only what all of `recipes` can score."""
+    readings = [recipe.reading for recipe in recipes]
+    english_only = any(reading.english_only for reading in readings)
+    return _shared_screen(english_only, any(reading.non_answers for reading in readings))
+
+
+def screened_context(screen: Screen, context: tf.Tensor) -> tf.Tensor:
+    """`context` as `screen` gives it. A turn that would get no score counts as none."""
+    texts, status = screen(tf.reshape(context, [-1]))
+    return tf.reshape(tf.where(status == SCORED, texts, ""), [-1, CONTEXT_TURNS])
 
 
 def restore_head(spec: HeadSpec, arrays: Mapping[str, np.ndarray], precision: str) -> Head:
@@ -36,7 +51,7 @@ class Scorer(keras.layers.Layer):
         self.routes = [(task, [self.heads.index(h) for h in hs]) for task, hs in routes.items()]
         readings = dict.fromkeys(head.spec.recipe.reading for head in self.heads)
         self.readers = [reader_for(reading) for reading in readings]
-        self.screen = shared_screen()
+        self.screen = screen_for([head.spec.recipe for head in self.heads])
         if isinstance(encoders, str):
             needs = [(head.checkpoint, pool.depth) for head in self.heads for pool in head.pools]
             encoders = LiveEncoders(needs, encoders)
@@ -45,15 +60,26 @@ class Scorer(keras.layers.Layer):
 
     def traced(self) -> tf.types.experimental.PolymorphicFunction:
         """`score` as one graph, for any batch size."""
-        signature = [tf.TensorSpec([None], tf.string), tf.TensorSpec([None, len(WRITER_COLUMNS)])]
+        signature = [
+            tf.TensorSpec([None], tf.string),
+            tf.TensorSpec([None, len(WRITER_COLUMNS)]),
+            tf.TensorSpec([None, CONTEXT_TURNS], tf.string),
+        ]
         return tf.function(self.score, input_signature=signature, autograph=False)
 
-    def score(self, essays: tf.Tensor, writer: tf.Tensor) -> Outputs:
-        """`essays` is [batch] and `writer` [batch, WRITER_COLUMNS], with NaN for unknown."""
+    def score(self, essays: tf.Tensor, writer: tf.Tensor, context: tf.Tensor) -> Outputs:
+        """Each output, of shape [batch].
+
+        Args:
+            essays: Raw strings, [batch].
+            writer: [batch, WRITER_COLUMNS], with NaN for unknown.
+            context: The messages before each essay, [batch, CONTEXT_TURNS]: the latest first, and
+                "" for none.
+        """
         texts, status = self.screen(essays)
         scored = status == SCORED
         rows = tf.where(scored)[:, 0]
-        outputs = self._score_screened(tf.gather(texts, rows), tf.gather(writer, rows))
+        outputs = self._score_screened(*(tf.gather(it, rows) for it in (texts, writer, context)))
 
         # Row 0 of each padded output is the blank that unscored essays get.
         places = tf.cumsum(tf.cast(scored, tf.int32)) * tf.cast(scored, tf.int32)
@@ -75,7 +101,7 @@ class Scorer(keras.layers.Layer):
         (features,) = reader.read(texts, unknown, self.encoders, [head.pool]).features
         return tf.where((status == SCORED)[:, None], features, math.nan)
 
-    def _score_screened(self, texts: tf.Tensor, writer: tf.Tensor) -> Outputs:
+    def _score_screened(self, texts: tf.Tensor, writer: tf.Tensor, context: tf.Tensor) -> Outputs:
         missing = tf.math.is_nan(writer)
         low, high = np.array([WRITER_RANGES[name] for name in WRITER_COLUMNS], np.float32).T
         writer = tf.where((writer >= low) & (writer <= high), writer, math.nan)
@@ -84,11 +110,16 @@ class Scorer(keras.layers.Layer):
         for reader in self.readers:
             heads = [head for head in self.heads if head.spec.recipe.reading == reader.reading]
             pools = [pool for head in heads for pool in head.pools]
-            read = reader.read(texts, writer, self.encoders, pools)
+            if any(head.spec.recipe.reads_context for head in heads):
+                earlier = screened_context(self.screen, context)
+                read = reader.read_with_context(texts, writer, earlier, self.encoders, pools)
+            else:
+                read = reader.read(texts, writer, self.encoders, pools)
             cut_notes[reader] = notes.cut_note(reader.reading, read.was_cut)
             pooled = dict(zip(pools, read.features, strict=True))
             for head in heads:
-                raw[head] = head.outputs([pooled[pool] for pool in head.pools], read.text, writer)
+                own = read._replace(features=[pooled[pool] for pool in head.pools])
+                raw[head] = head.outputs(own, writer)
 
         outputs: Outputs = {}
         for task, indices in self.routes:

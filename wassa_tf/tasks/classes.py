@@ -54,6 +54,7 @@ class _Classes(Task):
     def parse(self, cells: pd.Series, source: str) -> pd.Series:
         # "None" is a fair name for a class, such as the absence of emotion.
         labels = cells.map(folded).astype(str)
+        labels = labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)  # pandas writes 1 as 1.0
         return labels.mask(labels.isin(MISSING - {"none"}), "")
 
     def values(self, frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from wassa_tf.tasks.score import Score
 from wassa_tf.tasks.task import Task
 
 # Outputs that every model has.
-_OTHER_OUTPUTS = ("note", "note_codes", "status", "model", "explanation")
+_OTHER_OUTPUTS = ("note", "note_codes", "status", "model", "explanation", "text_column")
 # Keys that stand beside the tasks' names in the JSON of figures and of explanations.
 _OTHER_KEYS = (
     *("tasks", "data", "audit", "comparison", "history", "peak", "runs", "warnings", "version"),

@@ -12,3 +12,16 @@ EMOTION = OneOf("emotion", ("anger", "disgust", "fear", "joy", "neutral", "sadne
 
 # What `--task all` stands for.
 SHIPPED: dict[str, Task] = {task.name: task for task in (EMPATHY, DISTRESS, EMOTION)}
+
+# The conversation track's, in the order of its submission, with the names that its files use.
+TURN_TASKS = (
+    Score("intensity", (0.0, 5.0), column="Emotion"),
+    Score("polarity", (0.0, 3.0), column="EmotionalPolarity"),
+    Score("shown_empathy", (0.0, 5.0), column="Empathy"),
+)
+# EPITOME's three ways of showing empathy, each as its expected level.
+SUPPORT_TASKS = (
+    Score("warmth", (0.0, 2.0), column="emotional_reactions"),
+    Score("understanding", (0.0, 2.0), column="interpretations"),
+    Score("exploration", (0.0, 2.0), column="explorations"),
+)

@@ -84,7 +84,7 @@ def expansions() -> dict[str, str]:
     return table | {short.replace("'", ""): table[short] for short in bare} | CHAT_ACRONYMS
 
 
-def _rewrite(texts: tf.Tensor, rules: tuple[tuple[str, str], ...]) -> tf.Tensor:
+def rewrite(texts: tf.Tensor, rules: tuple[tuple[str, str], ...]) -> tf.Tensor:
     for pattern, replacement in rules:
         texts = tf.strings.regex_replace(texts, pattern, replacement)
     return texts
@@ -100,9 +100,9 @@ class Cleaner(keras.layers.Layer):
         self.expansions = lookup_table(expansions(), "")
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
-        words, owners = split_words(_rewrite(self.fold(texts), _BEFORE_EXPANSION))
+        words, owners = split_words(rewrite(self.fold(texts), _BEFORE_EXPANSION))
         expanded = self.expansions.lookup(words)
         unquoted = self.expansions.lookup(tf.strings.regex_replace(words, "^'+|'+$", ""))
         words = tf.where(expanded != "", expanded, tf.where(unquoted != "", unquoted, words))
         joined = tf.strings.unsorted_segment_join(words, owners, tf.size(texts), separator=" ")
-        return tf.reshape(tf.strings.strip(_rewrite(joined, _AFTER_EXPANSION)), [-1])
+        return tf.reshape(tf.strings.strip(rewrite(joined, _AFTER_EXPANSION)), [-1])

@@ -12,11 +12,11 @@ import pandas as pd
 from wassa_tf.corpora import splits
 from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.runtime import choose_precision
-from wassa_tf.schema import STATUS_NOTES
+from wassa_tf.schema import CONTEXT_COLUMNS, STATUS_NOTES
 from wassa_tf.scoring.rows import prediction_frame
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.scorer import Scorer, restore_head, shared_screen
+from wassa_tf.systems.job import Job, context_of, graph_inputs
+from wassa_tf.systems.scorer import Scorer, restore_head, screen_for, screened_context
 from wassa_tf.training.plan import Plan
 
 logger = logging.getLogger(__name__)
@@ -24,16 +24,20 @@ logger = logging.getLogger(__name__)
 
 def screened(plan: Plan) -> Plan:
     """`plan` with only the essays that a model would score, as it would see them."""
+    screen = screen_for([recipe for _, recipe in plan.heads])
 
-    def screen(corpus: pd.DataFrame) -> pd.DataFrame:
-        texts, status = (it.numpy() for it in shared_screen()(graph_inputs(corpus)[0]))
+    def scorable(corpus: pd.DataFrame) -> pd.DataFrame:
+        texts, status = (it.numpy() for it in screen(graph_inputs(corpus)[0]))
         for code, count in pd.Series(status[status > 0]).value_counts().items():
             logger.info("Leaving out %d of %d essays (%s).", count, len(corpus), STATUS_NOTES[code])
         corpus = corpus.assign(essay=pd.array([text.decode() for text in texts], dtype="str"))
+        if CONTEXT_COLUMNS[0] in corpus:
+            turns = screened_context(screen, context_of(corpus)).numpy()
+            corpus[list(CONTEXT_COLUMNS)] = [[text.decode() for text in row] for row in turns]
         return corpus[status == 0].reset_index(drop=True)
 
-    dev = None if plan.data.dev is None else screen(plan.data.dev)
-    return replace(plan, data=replace(plan.data, train=screen(plan.data.train), dev=dev))
+    dev = None if plan.data.dev is None else scorable(plan.data.dev)
+    return replace(plan, data=replace(plan.data, train=scorable(plan.data.train), dev=dev))
 
 
 def fit_heads(
@@ -69,7 +73,7 @@ def predict(plan: Plan, heads: Sequence[Head], corpus: pd.DataFrame) -> pd.DataF
     """The pred_* columns, from the graph that will be saved and served, on cached features."""
     tasks = {task.name: task for head in heads for task in head.spec.tasks}
     routes = {name: [head for head in heads if head.spec.predicts(name)] for name in tasks}
-    outputs = Scorer(routes, encoders_for(plan)).score(*graph_inputs(corpus))
+    outputs = Scorer(routes, encoders_for(plan)).score(*graph_inputs(corpus), context_of(corpus))
     arrays = {name: value.numpy() for name, value in outputs.items()}
     return prediction_frame(arrays, list(tasks.values())).set_axis(corpus.index)
 

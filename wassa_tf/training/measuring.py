@@ -1,6 +1,5 @@
 """A new model's figures, and the words that say what they were measured on."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,15 +7,13 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora import splits
-from wassa_tf.corpora.leaks import knows_writers, seen_rows
-from wassa_tf.evaluation.assessment import assess, compare
+from wassa_tf.corpora.leaks import knows_writers, seen_rows, unseen_by_model
+from wassa_tf.evaluation.assessment import assess, compare_fairly
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.tasks import Figures
 from wassa_tf.training.fitting import out_of_fold, predict, starting_head
 from wassa_tf.training.plan import Plan
-
-logger = logging.getLogger(__name__)
 
 _FOLDS = 5
 
@@ -52,6 +49,7 @@ def in_folds(plan: Plan) -> Figures:
     )
     metrics = assess(corpus, predictions, plan.tasks) | _against_start(plan, corpus, predictions)
     how = "by writer" if knows_writers(corpus) else "of essays whose writers are not known"
+    how = "by conversation" if "thread" in corpus else how
     return metrics | {"measured_on": f"{_FOLDS} folds {how} ({len(corpus):,} essays)"}
 
 
@@ -64,8 +62,10 @@ def _against_start(plan: Plan, corpus: pd.DataFrame, adapted: pd.DataFrame) -> F
     ours = {task.name: task for task in plan.tasks if head.has_learnt(task)}
     head.spec = replace(head.spec, tasks=tuple(ours.get(it.name, it) for it in head.spec.tasks))
     name = plan.start.folder.name
-    if seen_rows(corpus, plan.start.arrays("essays"))["trained_on"].any():
-        logger.warning("%s was trained on some of these essays: both sides are too high.", name)
+    seen = seen_rows(corpus, plan.start.arrays("essays"))
+    unseen = unseen_by_model(corpus, seen["trained_on"], seen["profiles"])
     tasks = [it for it in plan.tasks if head.spec.predicts(it.name)]
-    comparison = compare(corpus, adapted, predict(plan, [head], corpus), tasks)
-    return {"comparison": comparison, "evaluated": "adapted", "against": f"{name} as it was"}
+    sides = adapted, predict(plan, [head], corpus)
+    # The adapted model inherits what the other has seen.
+    comparison = compare_fairly(corpus, sides, (unseen, unseen), tasks)
+    return comparison | {"evaluated": "adapted", "against": f"{name} as it was"}

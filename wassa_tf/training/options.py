@@ -15,7 +15,14 @@ from wassa_tf.systems.recipe import Recipe
 
 _READING_SETTINGS = ("encoder", "max_tokens", "long_text")
 _POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
-_RECIPE_SETTINGS = (*_POSITIVE, "select_features", "loss_weights", "with_traits", "teacher")
+_RECIPE_SETTINGS = (
+    *_POSITIVE,
+    "select_features",
+    "loss_weights",
+    "with_traits",
+    "teacher",
+    "behaviour",
+)
 _FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some text
 
 
@@ -31,6 +38,8 @@ class Options:
     text_column: str | None = None
     label_column: str | None = None
     writer_column: str | None = None
+    conversation_column: str | None = None
+    context_column: str | None = None
     scale: tuple[float, float] | None = None
     llm_labels: str | Path | Sequence[str | Path] | None = None
     alpha: float | None = None
@@ -49,6 +58,7 @@ class Options:
     loss_weights: tuple[float, float, float] | None = None
     with_traits: bool | None = None
     teacher: str | None = None
+    behaviour: bool | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():  # recipes are hashed, and saved as JSON
@@ -90,6 +100,8 @@ class Options:
             raise InputError(f"{_flag(min(foreign))} does not apply to {system}.")
         if "encoder" in reading:
             reading["encoder"] = str(reading["encoder"])
+        if self.behaviour is False:
+            reading["blind"] = False
         return replace(recipe, reading=replace(recipe.reading, **reading), **settings)
 
 

@@ -67,12 +67,18 @@ def make_plan(
         )
     details = list(dict.fromkeys(name for it in likely for name in it.writer_columns))
     columns = {"text_column": options.text_column, "writer_column": options.writer_column}
+    threads = {
+        "conversation_column": options.conversation_column,
+        "context_column": options.context_column,
+    }
+    if any(threads.values()) and not all(recipe.reads_context for recipe in likely):
+        raise InputError(f"{system} reads each text alone. For context, add --system replies.")
     studies, held_out = locate(data, dev, gold)
     loaded = load_training_data(
         studies,
         kinds,
         held_out,
-        **columns,
+        columns=columns | threads,
         label_column=options.label_column,
         scale=options.scale,
         details=details,

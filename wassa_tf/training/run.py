@@ -32,6 +32,8 @@ def train(
     text_column: str | None = None,
     label_column: str | None = None,
     writer_column: str | None = None,
+    conversation_column: str | None = None,
+    context_column: str | None = None,
     scale: tuple[float, float] | None = None,
     llm_labels: str | Path | Sequence[str | Path] | None = None,
     alpha: float | None = None,
@@ -39,6 +41,7 @@ def train(
     start_from: str | Path | None = None,
     teacher: str | None = None,
     with_traits: bool | None = None,
+    behaviour: bool | None = None,
     encoder: str | Path | None = None,
     max_tokens: int | None = None,
     long_text: str | None = None,
@@ -67,6 +70,8 @@ def train(
         text_column: The column of essays, if it cannot be found unasked.
         label_column: The column of the only task's labels, if that is not the task's name.
         writer_column: The column of writers' ids, if it cannot be found unasked.
+        conversation_column: For "replies": rows with the same id here are one conversation.
+        context_column: For "replies": the column of the message that each row answers.
         scale: The lowest and highest possible label, for every score and every study.
         llm_labels: Files that `wassa label` wrote.
         alpha: Learn from the LLM's label where it is further than this from the writer's.
@@ -74,6 +79,8 @@ def train(
         start_from: A model of ours to adapt, such as "base", by its name or folder.
         teacher: For our systems: learn the scores that this one fits, such as "large".
         with_traits: For our systems: also read the writers' nine traits.
+        behaviour: For our systems: False lets typing and people's identity move the scores, and
+            leaves out the model-written texts. It is for tasks that are about those things.
         encoder: Another encoder, by its folder or its name on the hub.
         max_tokens: The length of the encoder's window.
         long_text: What is read of a longer text: "head", "tail", "middle", "sliding" or "parts".

@@ -12,7 +12,7 @@ from wassa_tf.systems.cloze.attention import MEMBERS, Attention
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.job import Job, graph_inputs
 from wassa_tf.systems.reader import reader_for
-from wassa_tf.tasks import Task
+from wassa_tf.tasks import Score, Task
 
 _BATCH_SIZE = 32
 _STEPS, _EPOCHS = 250, (4, 16)  # a small file takes more epochs to come near that many steps
@@ -49,24 +49,28 @@ def fit_attention(
     steps = -(-len(rows) // _BATCH_SIZE)
     epochs = int(np.clip(_STEPS // steps, *_EPOCHS))
     *_, sample = read(random.permutation(len(rows))[:_WINDOWS_SCALED])
-    start = job.start if isinstance(job.start, ClozeHead) and job.start.has_learnt(task) else None
+    start = None
+    if isinstance(job.start, ClozeHead) and job.start.has_learnt(task):
+        start = job.start.attention.get(task.name)
     rate = _LEARNING_RATE if start is None else _ADAPTING_RATE
     learner = _Learner(attention, task, sample, rate, steps * epochs)
     if start is not None:
-        attention.set_weights(start.attention[task.name].get_weights())
+        attention.set_weights(start.get_weights())
     else:  # or a member's heads would all stay alike
         learner.change[..., 0].assign(random.normal(0, 0.01, learner.change.shape[:-1]))
+        if isinstance(task, Score):  # or the first epochs would go on learning the mean
+            learner.shift[..., 1].assign(np.full(learner.shift.shape[:-1], targets.mean()))
     for _ in range(epochs):
         for batch in np.array_split(random.permutation(len(rows)), steps):
             learner.step(*read(batch), targets[batch], shares[batch])
     attention.set_weights(learner.weights())
 
-    logits = [
-        attention.of_members(_resumed(attention, *read(batch)), attention.kernel, attention.bias)
-        for batch in np.array_split(np.arange(len(rows)), steps)
-    ]
-    held_out = tf.gather(tf.concat(logits, axis=0), np.maximum(folds, 0)[owners], batch_dims=1)
-    return tf.math.segment_mean(held_out, owners).numpy()
+    held_out, tested = np.zeros((len(essays), task.units)), np.flatnonzero(folds[owners] >= 0)
+    for batch in np.array_split(tested, -(-len(tested) // (4 * _BATCH_SIZE))):
+        states = _resumed(attention, *read(batch))
+        logits = attention.of_members(states, attention.kernel, attention.bias).numpy()
+        np.add.at(held_out, owners[batch], logits[np.arange(len(batch)), folds[owners[batch]]])
+    return held_out / np.bincount(owners)[:, None]
 
 
 def _resumed(attention: Attention, ids: tf.Tensor, lengths: tf.Tensor, states: tf.Tensor) -> States:

@@ -1,7 +1,8 @@
 """A linear layer for each task on a frozen encoder, read at an added sentence's blanks.
 
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
-at the writer's feelings. One pass gives every task. Classes also get the logits of `Attention`.
+at the writer's feelings. One pass gives every task. Three small parts refine the linear layers:
+`Attention`, the turns before a reply, and `Stance`.
 """
 
 from collections.abc import Sequence
@@ -10,14 +11,23 @@ import keras
 import tensorflow as tf
 
 from wassa_tf.encoder.pooling import FrozenPool, Pool
+from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.systems.cloze.attention import Attention
 from wassa_tf.systems.cloze.recipe import ClozeRecipe
-from wassa_tf.systems.head import UNFAMILIAR, Head, writer_columns
+from wassa_tf.systems.cloze.stance import Stance
+from wassa_tf.systems.details import writer_columns
+from wassa_tf.systems.head import UNFAMILIAR, Head
+from wassa_tf.systems.reader import Read
 from wassa_tf.systems.spec import HeadSpec
-from wassa_tf.tasks import Score
+from wassa_tf.tasks import Score, Task
 
 
 class Standard(keras.layers.Layer):
+    """Standardises features, then brings them to unit length.
+
+    At unit length, an odd essay neither sways the fit nor gets an extreme score.
+    """
+
     def __init__(self, size: int) -> None:
         super().__init__(name="standard", trainable=False)
         self.mean = self.add_weight((size,), "zeros", name="mean")
@@ -25,7 +35,7 @@ class Standard(keras.layers.Layer):
         self.built = True
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
-        return (features - self.mean) / self.deviation
+        return tf.math.l2_normalize((features - self.mean) / self.deviation, axis=-1)
 
 
 class ClozeHead(Head):
@@ -34,20 +44,22 @@ class ClozeHead(Head):
         assert isinstance(spec.recipe, ClozeRecipe)
         self.recipe = recipe = spec.recipe
         self.pool = FrozenPool.of(recipe.pooling, recipe.reading, self.checkpoint)
-        self.standard = Standard(self.pool.size)
-        inputs = self.pool.size + len(recipe.writer_columns)
+        size, width = self.pool.size, self.checkpoint.width
+        self.standard = Standard(size)
+        self.linear, self.attention, self.context = {}, {}, {}
         # Layers are numbered, since a task's name could be any layer's.
-        self.linear = {
-            task.name: _dense(f"linear_{number}", inputs, task.units)
-            for number, task in enumerate(spec.tasks)
-        }
-        self.attention = {
-            task.name: Attention(self.checkpoint, recipe, task.units, f"attention_{number}")
-            for number, task in enumerate(spec.tasks)
-            if recipe.attention_layer is not None and not isinstance(task, Score)
-        }
+        for number, task in enumerate(spec.tasks):
+            inputs = size + len(recipe.writer_columns)
+            self.linear[task.name] = _dense(f"linear_{number}", inputs, task.units)
+            if recipe.attention_layer is not None and self._weights_of(task)[1]:
+                name = f"attention_{number}"
+                self.attention[task.name] = Attention(self.checkpoint, recipe, task.units, name)
+            if recipe.with_context:
+                inputs = CONTEXT_TURNS * (size + 1)
+                self.context[task.name] = _dense(f"context_{number}", inputs, task.units)
+        self.stance = Stance(size, recipe.stances, spec.tasks) if recipe.stances else None
         # Maps the training essays' first mean state to a unit ball: length there is unfamiliarity.
-        self.whitening = _dense("whitening", self.checkpoint.width, self.checkpoint.width)
+        self.whitening = _dense("whitening", width, width)
         self.whitening.trainable = False
 
     @property
@@ -55,25 +67,48 @@ class ClozeHead(Head):
         return [self.pool, *self.attention.values()]
 
     def linear_inputs(self, features: tf.Tensor, writer: tf.Tensor) -> tf.Tensor:
-        # At unit length, an odd essay neither sways the fit nor gets an extreme score.
-        inputs = tf.math.l2_normalize(self.standard(features), axis=1)
-        if columns := self.spec.recipe.writer_columns:
+        inputs = self.standard(features)
+        if columns := self.recipe.writer_columns:
             inputs = tf.concat([inputs, writer_columns(writer, columns)], axis=1)
         return inputs
 
-    def outputs(
-        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
-        pooled, *attended = features
-        inputs = self.linear_inputs(pooled, writer)
-        outputs = {name: layer(inputs) for name, layer in self.linear.items()}
-        for name, logits in zip(self.attention, attended, strict=True):
-            outputs[name] += self.recipe.attention_weight * logits
+    def context_inputs(self, read: Read) -> tf.Tensor:
+        """Each earlier turn's features and a 1, or zeros where there is no such turn."""
+        assert read.context is not None
+        given = tf.cast(read.context.given, tf.float32)[:, :, None]
+        turns = tf.concat([self.standard(read.context.features) * given, given], axis=2)
+        return tf.reshape(turns, [-1, CONTEXT_TURNS * (self.pool.size + 1)])
+
+    def blend(self, task: Task, linear: tf.Tensor, attended: tf.Tensor) -> tf.Tensor:
+        """The raw outputs for `task`, from those of its linear layer and of its attention."""
+        of_linear, of_attention = self._weights_of(task)
+        return of_linear * linear + of_attention * attended
+
+    def _weights_of(self, task: Task) -> tuple[float, float]:
+        # Logits add up, as evidence does. Two estimates of one score are averaged.
+        share = self.recipe.attention_share
+        return (1 - share, share) if isinstance(task, Score) else (1, self.recipe.attention_weight)
+
+    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
+        pooled, *attended = read.features
+        inputs, outputs = self.linear_inputs(pooled, writer), {}
+        attention = dict(zip(self.attention, attended, strict=True))
+        context = self.context_inputs(read) if self.context else None
+        for task in self.spec.tasks:
+            raw = self.linear[task.name](inputs)
+            if task.name in attention:
+                raw = self.blend(task, raw, attention[task.name])
+            if context is not None:
+                raw += self.context[task.name](context)
+            outputs[task.name] = raw
+        if self.stance is not None:
+            outputs = self.stance.pull(outputs, inputs[:, : self.pool.size])
         distance = tf.norm(self.whitening(pooled[:, : self.checkpoint.width]), axis=1)
         return outputs | {UNFAMILIAR: distance > self.spec.familiar_within}
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
-        return [self.standard, *self.linear.values(), self.whitening, *self.attention.values()]
+        by_task = (*self.linear.values(), *self.attention.values(), *self.context.values())
+        return [self.standard, self.whitening, *by_task, *filter(None, [self.stance])]
 
 
 def _dense(name: str, inputs: int, units: int) -> keras.layers.Dense:

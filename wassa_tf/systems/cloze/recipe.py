@@ -1,4 +1,4 @@
-"""The settings of `base`, `large` and `fast`, which are ours."""
+"""The settings of our own systems."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from wassa_tf.encoder.checkpoint import DISTILROBERTA, ROBERTA_BASE, ROBERTA_LARGE
+from wassa_tf.encoder.checkpoint import DISTILROBERTA, MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
 from wassa_tf.encoder.reading import Pooling, Reading
 from wassa_tf.schema import TRAITS
 from wassa_tf.systems.recipe import Recipe
@@ -21,32 +21,37 @@ SYSTEMS = {
     "base": "every task from one pass through roberta-base, read at a cloze",
     "large": "the same on roberta-large: more accurate, and over three times slower",
     "fast": "the same on distilroberta, where only the blanks pass the top three of six layers",
-}
-
-_CLOZE = " Overall, this story makes me feel very<mask>. My emotion is<mask>."
-_ENCODERS = {  # the encoder, what the ridge regression reads, and the attention's layer
-    "base": (ROBERTA_BASE, Pooling(means=((-2,),), masks=((-1,),)), -7),
-    "large": (ROBERTA_LARGE, Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))), -7),
-    "fast": (DISTILROBERTA, Pooling(means=((-4,),), masks=((-1,),)), -4),
+    "replies": "base for the turns of a conversation, each read with the two before it",
+    "multilingual": "every task from one pass through an encoder whose languages are aligned",
 }
 
 
 @dataclass(frozen=True)
 class ClozeRecipe(Recipe):
-    """Ridge regression on a frozen encoder's mean state and its states at a cloze's blanks."""
+    """Ridge regression on a frozen encoder's mean state and its states at a cloze's blanks.
+
+    The defaults are those of the first release that had this system. `recipe_for` has today's.
+    """
 
     pooling: Pooling
     teacher: str | None = None  # a cloze system, whose fitted scores stand in for the labels
     with_traits: bool = False
-    trait_weight: float = 0.1
+    trait_weight: float = 0.1  # of all the traits together, to the text's 1
     penalty: float = 4.0
     taught_penalty: float = 0.5  # a teacher's scores hold far less noise than labels do
     class_penalty: float = 1.5
     class_balance: float = 0.5  # 1 would give each class the same total weight
     most_essays_a_writer: int = 5  # a writer with more counts as this many
+
     attention_layer: int | None = None  # where the attention for classes reads the tokens
     attention_heads: int = 4  # in each member
     attention_weight: float = 2.0  # of its logits, to the ridge regression's 1
+    attention_share: float = 0.0  # of a score that comes from attention, and not from the ridge
+
+    behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
+    invariance_weight: float = 6.0  # of a text that must score as another does, to an essay's 1
+    stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
+    with_context: bool = False  # also read the turns before each text
 
     kind: ClassVar[str] = "cloze"
     needs_held_out: ClassVar[bool] = False
@@ -54,6 +59,10 @@ class ClozeRecipe(Recipe):
     @property
     def writer_columns(self) -> tuple[str, ...]:
         return TRAITS * self.with_traits
+
+    @property
+    def reads_context(self) -> bool:
+        return self.with_context
 
     def text_only(self) -> Self | None:
         return replace(self, with_traits=False) if self.with_traits else None
@@ -74,8 +83,45 @@ class ClozeRecipe(Recipe):
         return ClozeHead(spec)
 
 
+_ESSAYS = Reading(
+    ROBERTA_BASE,
+    blind=True,
+    max_tokens=256,
+    long_text="parts",
+    cloze=" Overall, this story makes me feel very<mask>. My emotion is<mask>.",
+)
+_BASE = ClozeRecipe(
+    _ESSAYS, Pooling(means=((-2,),), masks=((-1,),)), attention_layer=-7, behaviour=True
+)
+_RECIPES = {
+    "base": _BASE,
+    "large": replace(
+        _BASE,
+        reading=replace(_ESSAYS, encoder=ROBERTA_LARGE),
+        pooling=Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))),
+    ),
+    "fast": replace(
+        _BASE,
+        reading=replace(_ESSAYS, encoder=DISTILROBERTA),
+        pooling=Pooling(means=((-4,),), masks=((-1,),)),
+        attention_layer=-4,
+    ),
+    "replies": replace(
+        _BASE,
+        reading=replace(_ESSAYS, non_answers=False),  # "ok" and "idk" are real turns
+        attention_share=0.5,
+        most_essays_a_writer=1000,  # raters label a turn, so no writer's use of a scale sways them
+        with_context=True,
+    ),
+    "multilingual": replace(
+        _BASE,
+        reading=replace(_ESSAYS, encoder=MULTILINGUAL, cloze="", english_only=False),
+        pooling=Pooling(means=((-1,), (-4,))),
+        attention_layer=-1,
+    ),
+}
+
+
 def recipe_for(system: str, task: Task | None = None) -> ClozeRecipe:
     """The same for every task, so that one head serves them all."""
-    encoder, pooling, attention_layer = _ENCODERS[system]
-    reading = Reading(encoder, max_tokens=256, long_text="parts", cloze=_CLOZE)
-    return ClozeRecipe(reading, pooling, attention_layer=attention_layer)
+    return _RECIPES[system]

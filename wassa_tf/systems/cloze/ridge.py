@@ -3,7 +3,6 @@
 scikit-learn's has one intercept and no starting point, and would be solved again for each fold.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,49 +18,45 @@ class Linear(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Some of a regression's equations."""
-
     inputs: np.ndarray  # [rows, features]
     targets: np.ndarray  # [rows, outputs]
     weights: np.ndarray
 
 
 class Ridge:
-    """Fits `essays` with an intercept for each level, and `differences` with none.
+    """Minimises the weighted squared error, plus w' P w for the kernel w and the penalty matrix P.
 
     Args:
         essays: The labelled essays.
-        levels: Each essay's intercept, counted from 0. The fitted bias is level 0's.
-        differences: Equations between texts, such as "these two must score the same".
-        penalties: Each feature's.
+        levels: Each essay's intercept, counted from 0, or None for no intercept. The bias that it
+            gives is level 0's.
+        penalty: P, [features, features].
         start: The kernel to pull towards, in place of zero.
     """
 
     def __init__(
         self,
         essays: Rows,
-        levels: np.ndarray,
-        differences: Sequence[Rows],
-        penalties: np.ndarray,
+        levels: np.ndarray | None,
+        penalty: np.ndarray,
         start: np.ndarray | None = None,
     ) -> None:
-        features, intercepts = len(penalties), int(levels.max()) + 1
+        count, features = essays.inputs.shape
+        self._essays = essays
+        self._intercepts = (
+            np.zeros((count, 0)) if levels is None else np.eye(levels.max() + 1)[levels]
+        )
         if start is None:
             start = np.zeros((features, essays.targets.shape[1]), np.float32)
-        self._essays, self._levels = essays, levels
-        normal = np.diag(np.pad(penalties, (0, intercepts)).astype(np.float32))
-        moments = np.zeros((len(normal), start.shape[1]), np.float32)
-        for rows in (essays._replace(inputs=self._design(slice(None))), *differences):
-            root, size = np.sqrt(rows.weights, dtype=np.float32)[:, None], rows.inputs.shape[1]
-            weighted = rows.inputs * root
-            normal[:size, :size] += weighted.T @ weighted
-            moments[:size] += weighted.T @ (
-                root * (rows.targets - rows.inputs[:, :features] @ start)
-            )
+        root = np.sqrt(essays.weights, dtype=np.float32)[:, None]
+        weighted = self._design(slice(None)) * root
+        normal = weighted.T @ weighted
+        normal[:features, :features] += penalty
+        moments = weighted.T @ (root * (essays.targets - essays.inputs @ start)).astype(np.float32)
         self._factor = linalg.cholesky(normal, lower=True, overwrite_a=True, check_finite=False)
         self._solution = linalg.cho_solve((self._factor, True), moments, check_finite=False)
         self._solution[:features] += start
-        self.linear = Linear(self._solution[:features], self._solution[features])
+        self.linear = Linear(self._solution[:features], self._solution[features:][:1].sum(axis=0))
 
     def fitted(self) -> np.ndarray:
         """The predictions for the essays, each at its own level."""
@@ -87,5 +82,4 @@ class Ridge:
         return predictions
 
     def _design(self, rows: np.ndarray | slice) -> np.ndarray:
-        intercepts = np.eye(self._levels.max() + 1, dtype=np.float32)[self._levels[rows]]
-        return np.hstack([self._essays.inputs[rows], intercepts])
+        return np.hstack([self._essays.inputs[rows], self._intercepts[rows]], dtype=np.float32)

@@ -55,7 +55,7 @@ def fit_pvg(recipe: PvgRecipe, job: Job) -> PvgHead:
         history = train_network(head.network, recipe, task, shuffled, held_out, bar)
     head.record.history, head.record.picked_epoch = history, True
 
-    raw = head.outputs(dev.features, dev.text, graph_inputs(job.dev)[1])[task.name]
+    raw = head.outputs(dev, graph_inputs(job.dev)[1])[task.name]
     head.calibrate(task, raw.numpy(), task.targets(job.dev[task.true]))
     return head
 

@@ -10,9 +10,11 @@ from keras import layers
 from wassa_tf.encoder.pooling import FrozenPool
 from wassa_tf.errors import InputError
 from wassa_tf.schema import AGE_BANDS, IRI, PERSONALITY, WITHOUT_LEXICONS
-from wassa_tf.systems.head import Head, writer_columns
+from wassa_tf.systems.details import writer_columns
+from wassa_tf.systems.head import Head
 from wassa_tf.systems.pvg.network import build_network, main_output
 from wassa_tf.systems.pvg.recipe import PvgRecipe
+from wassa_tf.systems.reader import Read
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text import lexicons
 
@@ -81,11 +83,9 @@ class PvgHead(Head):
             inputs["age"] = tf.reduce_sum(tf.cast(older, tf.int32), axis=1)
         return inputs | {"text": features}
 
-    def outputs(
-        self, features: Sequence[tf.Tensor], text: tf.Tensor, writer: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
+    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
         (task,) = self.spec.tasks
-        inputs = self.network_inputs(features[0], text, writer)
+        inputs = self.network_inputs(read.features[0], read.text, writer)
         variants = {task.name: inputs}
         if self.lexical:
             means = {name: tf.zeros_like(inputs[name]) for name in self.lexical}

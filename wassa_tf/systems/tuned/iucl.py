@@ -7,7 +7,7 @@ sentence forms are the paper's; the band edges and their names are ours.
 import tensorflow as tf
 
 from wassa_tf.schema import AGE_BANDS
-from wassa_tf.systems.head import writer_columns
+from wassa_tf.systems.details import writer_columns
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
 _ELEMENTS = ("hydrogen", "helium", "lithium", "beryllium", "boron")

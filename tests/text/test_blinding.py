@@ -1,0 +1,31 @@
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wassa_tf.systems.reader import shared_blinder
+
+
+def blind(*texts):
+    return [it.decode() for it in shared_blinder()(tf.constant(texts, tf.string)).numpy()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("An African-American man lost HIS son.", "a person lost her daughter."),
+        ("So sad!\n\nSo sad! Really.", "so sad! really."),
+        ("I'm Muslim, and i pity the Syrians.", "I'm local, and I pity the people."),
+        ("Mrs. Xqzv met DeShawn Okonkwo-Lee's dog.", "ms. mary met mary's dog."),
+        ("Hope they mark it. Don't. Will they?", "hope they mark it. don't. will they?"),
+        ("The manager's humanity, so héartfelt", "the manager's humanity, so héartfelt"),
+    ],
+)
+def test_what_is_hidden_and_what_is_kept(text, expected):
+    assert blind(text) == [expected]
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text('He said. Jamal!\n é心"', max_size=20), max_size=4))
+def test_a_text_does_not_depend_on_its_neighbours(texts):
+    assert blind(*texts) == [blind(text)[0] for text in texts]
