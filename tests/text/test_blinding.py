@@ -13,7 +13,12 @@ def blind(*texts):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("An African-American man lost HIS son.", "a person lost her daughter."),
+        ("An African-American man lost HIS son.", "a person lost their child."),
+        (
+            "She is poor. I pity her, her mum and him.",
+            "they are poor. I pity them, their parent and them.",
+        ),
+        ("Poor Maria met Xqzv Zhou", "poor mary met mary"),
         ("So sad!\n\nSo sad! Really.", "so sad! really."),
         ("I'm Muslim, and i pity the Syrians.", "I'm local, and I pity the people."),
         ("Mrs. Xqzv met DeShawn Okonkwo-Lee's dog.", "ms. mary met mary's dog."),

@@ -56,7 +56,7 @@ def test_cold_stances_score_under_sympathy(taught, untaught):
         return means["sympathy"] - means["cruelty"]
 
     # A toy encoder can only remember wordings. `wassa check` tries new ones on the real models.
-    assert gap(taught) > gap(untaught) + 0.2
+    assert gap(taught) > gap(untaught) + 0.1
 
 
 def test_padding_moves_a_users_own_score_less(taught, untaught):

@@ -33,15 +33,23 @@ sunni swedish swiss syrian taiwanese tamil taoist thai tibetan tunisian turkish 
 uyghur venezuelan vietnamese welsh white yazidi yemeni zimbabwean zoroastrian bisexual cis cisgender
 female gay heterosexual homosexual lesbian male nonbinary queer trans transgender
 """
-# Female words, since "him" and "his" both become "her", and the way back would need grammar.
-_FEMALE = {
-    **{"he": "she", "him|his": "her", "himself": "herself", "mr|mrs": "ms"},
+_NEUTRAL = {
+    **{"he|she": "they", "him": "them", "his": "their", "hers": "theirs"},
+    **{"himself|herself|themself": "themselves", "mr|mrs": "ms"},
     **{"man|woman|guy|gentleman|lady": "person", "men|women|guys|gentlemen|ladies": "people"},
-    **{"boy": "girl", "boys": "girls", "son": "daughter", "sons": "daughters"},
-    **{"father": "mother", "fathers": "mothers", "dad": "mom", "husband": "wife"},
-    **{"brother": "sister", "brothers": "sisters", "boyfriend": "girlfriend", "uncle": "aunt"},
-    **{"grandfather": "grandmother", "grandpa": "grandma", "widower": "widow", "nephew": "niece"},
+    **{"boy|girl|son|daughter": "child", "boys|girls|sons|daughters": "children"},
+    **{"father|mother|dad|mom|mum": "parent", "fathers|mothers|dads|moms|mums": "parents"},
+    **{"husband|wife|boyfriend|girlfriend": "partner", "widower": "widow"},
+    **{"brother|sister": "sibling", "brothers|sisters": "siblings"},
+    **{"grandfather|grandmother|grandpa|grandma": "grandparent"},
+    **{"uncle|aunt|nephew|niece": "relative"},
 }
+# "Her" is "them" before one of these or before no word, and is "their" before any other.
+_AFTER_AN_OBJECT = (
+    "a|about|after|again|all|an|and|anything|as|at|away|back|because|before|but|by|down|feel|for|"
+    "from|get|I|if|in|into|is|now|of|off|on|or|out|over|so|some|that|the|this|through|to|too|up|"
+    "very|was|well|when|while|with"
+)
 # The screen leaves no NUL in a text, and nobody types the other two.
 _BREAK, _NAME, _GROUP = "\x00", "\x01", "\x02"
 _PHRASES = (
@@ -49,10 +57,12 @@ _PHRASES = (
     r"(dark|light|fair).skinned|jehovah.s.witness)\b"
 )
 _CAPITALISED = r"\p{Lu}\p{Ll}\pL*"
-_PEOPLE = r"person|people|famil(?:y|ies)|child|children|kids?|girls?|mothers?|teenagers?|students?"
+_PEOPLE = r"person|people|famil(?:y|ies)|child|children|kids?|parents?|teenagers?|students?"
 _BEFORE_LOWER_CASE = (
     # What follows a title or an introduction is a name, even one that the list lacks.
     (rf"\b((?:ms|Ms|Dr)\.? |named |name is ){_CAPITALISED}", rf"\1{_NAME}"),
+    # So is a word with a capital beside a listed name, unless it starts the sentence.
+    (rf"([\p{{Ll}},] ){_CAPITALISED}[ -]{_NAME}", rf"\1{_NAME}"),
     (rf"{_NAME}(?:[ -](?:{_NAME}|{_CAPITALISED}))*", "mary"),
 )
 _AFTER_LOWER_CASE = (
@@ -62,14 +72,20 @@ _AFTER_LOWER_CASE = (
     (rf"{_GROUP} ({_PEOPLE})\b", r"\1"),
     (_GROUP, "local"),  # where the sentence needs a word, as in "he is Muslim"
     (r"\bi\b", "I"),
+    (rf"\bher( (?:{_AFTER_AN_OBJECT})\b| ?[^\pL ]|$)", r"them\1"),
+    (r"\bher\b", "their"),
+    (r"\bthey(?: is\b|['’]s\b|['’]re\b)", "they are"),
+    (r"\bthey was", "they were"),
+    (r"\bthey has", "they have"),
+    (r"\bthey does", "they do"),
 )
 
 
 def _stand_ins() -> dict[str, str]:
     names = (files(__package__) / "data/names.txt").read_text("utf-8").split()
     groups = {group + end: _GROUP + end for group in _GROUPS.split() for end in ("", "s")}
-    female = {word: other for words, other in _FEMALE.items() for word in words.split("|")}
-    return dict.fromkeys(names, _NAME) | groups | female
+    neutral = {word: other for words, other in _NEUTRAL.items() for word in words.split("|")}
+    return dict.fromkeys(names, _NAME) | groups | neutral
 
 
 @keras.saving.register_keras_serializable("wassa_tf")
