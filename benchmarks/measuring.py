@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from wassa_tf.tables.corpus import read_corpus
+from wassa_tf.corpora.reading import Corpus, read_corpus
 
 ROOT = Path(__file__).parent.parent
 PEER_PYTHON = os.environ.get("PEER_PYTHON", ROOT / ".venv-peers/bin/python")
@@ -38,7 +38,7 @@ def unseen_file(corpora: str) -> Path:
 
 
 def unseen_essays(corpora: str) -> list[str]:
-    return read_corpus(unseen_file(corpora))["essay"].tolist()
+    return read_corpus(Corpus(unseen_file(corpora)))["essay"].tolist()
 
 
 def distinct_texts(corpora: str, kind: str, count: int, seed: int = 0) -> list[str]:

@@ -1,116 +1,197 @@
-"""Measure the recipes of `base`, `large` and `fast`, and build the shipped models.
+"""Build the shipped models for essays, and measure their recipes within and across studies.
 
     python benchmarks/shipped_models.py CORPORA OUT [NAME ...]
 
-OUT gets a new folder for each model, to replace those in saved_models/pretrained/.
+OUT gets a new folder for each model, to replace those in saved_models/pretrained/. It also keeps
+each fit's predictions, so a run that was stopped carries on.
 """
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from wassa_tf.training.preparing import make_plan
+import studies
 
 import wassa_tf
-from wassa_tf.corpora.leaks import overlap
-from wassa_tf.evaluation.metrics import measure
-from wassa_tf.models.card import write_card
-from wassa_tf.models.folder import read_model
 from wassa_tf.runtime import start_tensorflow
-from wassa_tf.schema import SCORE_TASKS
-from wassa_tf.scoring.predictor import Predictor
-from wassa_tf.training.fitting import Fitter
-from wassa_tf.training.options import Options
 
-UNRELATED = Path(__file__).parent.parent / "examples/unrelated.csv"
-SEEDS = 3
-F1 = f"macro-F1, median (range) of {SEEDS} seeds"
-HEADER = ["measured on", "r, empathy / distress", "90% coverage", F1, "unfamiliar"]
-ESSAYS_EXPLAINED = 30
+start_tensorflow()
+
+from wassa_tf.behaviour.checking import check_results, check_texts  # noqa: E402
+from wassa_tf.corpora import splits  # noqa: E402
+from wassa_tf.corpora.reading import Corpus, read_corpus  # noqa: E402
+from wassa_tf.evaluation.assessment import assess  # noqa: E402
+from wassa_tf.evaluation.metrics import measure  # noqa: E402
+from wassa_tf.models.card import write_card  # noqa: E402
+from wassa_tf.models.folder import read_model  # noqa: E402
+from wassa_tf.systems.head import Head  # noqa: E402
+from wassa_tf.systems.scorer import restore_head  # noqa: E402
+from wassa_tf.tasks import Task  # noqa: E402
+from wassa_tf.tasks.shipped import DISTRESS, EMOTION, EMPATHY  # noqa: E402
+from wassa_tf.training import fitting  # noqa: E402
+from wassa_tf.training.options import Options  # noqa: E402
+from wassa_tf.training.plan import Plan, make_plan  # noqa: E402
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+TASKS = ["empathy", "distress", "emotion:class"]
 TEACHER = "large"
+SCORES = (EMPATHY, DISTRESS)
 
-Predict = Callable[[Fitter, int], pd.DataFrame]  # from a seed, the predictions for held-out essays
+
+def kept(path: Path, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        make().to_parquet(path.with_suffix(".partial"))
+        path.with_suffix(".partial").replace(path)
+    return pd.read_parquet(path)
 
 
-def row(name: str, corpus: pd.DataFrame, fitter: Fitter, predict: Predict) -> list[str]:
-    predictions = predict(fitter, 0)
-    results = measure(corpus, predictions)
+def unseen(
+    plan: Plan, held_out: pd.DataFrame, tasks: Sequence[Task], seed: int = 0
+) -> pd.DataFrame:
+    """The predictions for `held_out`, by a head for `tasks` that saw none of its writers."""
+    plan = replace(plan, heads=[(tuple(tasks), plan.heads[0][1])])
+    train = splits.without(plan.data.train, held_out)
+    train = train[np.any([task.values(train, task.taught)[1] for task in tasks], axis=0)]
+    return fitting.predict(plan, fitting.fit_heads(plan, train, train[:0], seed), held_out)
 
-    def both(figure: str, digits: int) -> str:
-        return " / ".join(f"{results[task][figure]:.{digits}f}" for task in SCORE_TASKS)
 
-    # Only emotion depends on the seed.
-    again = Fitter(replace(fitter.plan, recipes={"emotion": fitter.plan.recipes["emotion"]}))
-    runs = [results, *(measure(corpus, predict(again, seed)) for seed in range(1, SEEDS))]
-    f1 = [it["emotion"]["macro_f1"] for it in runs]
-    emotion = f"{np.median(f1):.3f} ({min(f1):.3f} to {max(f1):.3f})"
-    return [name, both("pearson", 3), both("coverage", 2), emotion, flagged(predictions)]
+def saved_heads(plan: Plan, folder: Path) -> list[Head]:
+    model, precision = read_model(folder), fitting.encoders_for(plan).precision
+    return [restore_head(it, model.arrays(str(n)), precision) for n, it in enumerate(model.heads)]
+
+
+def add_to_card(plan: Plan, folder: Path, **figures: object) -> None:
+    """`figures`, and the results of `wassa check`."""
+    texts = pd.DataFrame({"essay": check_texts(plan.tasks)})
+    check = check_results(fitting.predict(plan, saved_heads(plan, folder), texts), plan.tasks)
+    metrics = read_model(folder).metrics | figures | {"check": check}
+    (folder / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", "utf-8")
+    write_card(read_model(folder))
+
+
+def both(values: Sequence[float], digits: int = 3) -> str:
+    return " / ".join(f"{value:.{digits}f}" for value in values)
 
 
 def flagged(predictions: pd.DataFrame) -> str:
-    return f"{predictions['pred_note'].str.contains('unfamiliar').mean():.1%}"
+    return f"{predictions['pred_note_codes'].str.contains('unfamiliar').mean():.1%}"
 
 
-def studies(settings: dict[str, str], years: list[Path]) -> list[list[str]]:
-    fitter = Fitter(make_plan(Options(**settings), years))
-    corpus, dev = fitter.plan.data.train, fitter.plan.data.dev
-    is_2023 = corpus["source"].str.contains("23").to_numpy()
-    old, new = corpus[~is_2023], corpus[is_2023]
-
-    def folds(within: np.ndarray | None = None) -> Predict:
-        return lambda fitter, seed: fitter.out_of_fold(5, seed, within)
-
-    def unseen(train: pd.DataFrame, held_out: pd.DataFrame) -> Predict:
-        # Some of the 2022 development writers wrote again in 2023.
-        train, _ = fitter.plan.for_fitting(train[overlap(held_out, train).unseen], held_out)
-        return lambda fitter, seed: fitter.predict(
-            [it.head for it in fitter.fit(train, dev[:0], seed)], held_out
-        )
-
-    alone = Fitter(make_plan(Options(system=settings["system"]), years[0]))
-    traits = Fitter(make_plan(Options(system=settings["system"], with_traits=True), years[0]))
+def wassa_rows(name: str, corpus: pd.DataFrame, predictions: pd.DataFrame) -> list[list[str]]:
+    results = measure(corpus, predictions, SCORES)
     return [
-        HEADER,
-        row("folds on the 2022 writers", old, fitter, folds(~is_2023)),
-        row("folds on the 2023 writers", new, fitter, folds(is_2023)),
-        row("2023, trained on 2022 alone", new, fitter, unseen(old, new)),
-        row("the whole 2022 development set", dev, fitter, unseen(corpus, dev)),
-        row("folds on 2022 alone, with no teacher", old, alone, folds()),
-        row("the same, `--with-traits`", old, traits, folds()),
+        [f"{name}: r", both([results[task.name]["pearson"] for task in SCORES])],
+        [f"{name}: coverage", both([results[task.name]["coverage"] for task in SCORES], 2)],
+        [f"{name}: flagged as unfamiliar", flagged(predictions)],
     ]
 
 
-def check_notes(predictor: Predictor, essays: pd.Series) -> None:
-    print("Unrelated text flagged:", flagged(predictor.predict(pd.read_csv(UNRELATED)["text"])))
-    explained = predictor.predict(essays[:: len(essays) // ESSAYS_EXPLAINED], explain=True)
-    parts = [it for it in map(json.loads, explained["pred_explanation"]) if len(it) > 1]
-    for task in SCORE_TASKS:
-        moves = [np.abs([part[task] for part in essay]) for essay in parts]
-        first, any_one = (np.mean(list(map(pick, moves))) for pick in (np.max, np.mean))
-        print(f"{task} moves {first:.2f} without the top sentence, {any_one:.2f} at random")
+def macro_f1(corpus: pd.DataFrame, predictions: pd.DataFrame) -> float:
+    return measure(with_one_emotion(corpus), predictions, [EMOTION])[EMOTION.name]["macro_f1"]
 
 
-def build(name: str, corpora: Path, folder: Path) -> None:
-    years = [corpora / "wassa2022", corpora / "wassa2023"]
+def with_one_emotion(corpus: pd.DataFrame) -> pd.DataFrame:
+    """2023 joins emotions. A row counts if it names just one of the seven that we give."""
+    hot = EMOTION.targets(corpus[EMOTION.true])
+    labels = np.where(
+        np.isnan(hot[:, 0]), "", np.take(EMOTION.classes, np.nan_to_num(hot).argmax(1))
+    )
+    return corpus.assign(**{EMOTION.true: labels})
+
+
+def by_group(
+    corpus: pd.DataFrame, predictions: pd.DataFrame, groups: pd.Series, between: bool
+) -> str:
+    """r between the means of `groups`, or else within them."""
+    found = []
+    for task in SCORES:
+        pair = pd.concat([corpus[task.true], predictions[task.predicted]], axis=1).groupby(groups)
+        found.append(
+            (pair.mean() if between else pair.obj - pair.transform("mean")).corr().iloc[0, 1]
+        )
+    return both(found)
+
+
+def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
+    folder, data = out / name, studies.for_essays(corpora)
+    settings = {"system": name, "teacher": None if name in (TEACHER, "pvg") else TEACHER}
+    data = data[:1] if name == "pvg" else data
+    if not folder.exists():
+        wassa_tf.train(data, TASKS, out=folder, **settings)
+    plan = fitting.screened(make_plan(Options(TASKS, **settings), data))
     if name == "pvg":
-        print(*wassa_tf.train(years[0], system=name, out=folder).describe(), sep="\n")
+        add_to_card(plan, folder)
         return
-    settings = {"system": name} | ({} if name == TEACHER else {"teacher": TEACHER})
-    table = studies(settings, years)
-    print(f"\n{name}", *(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)
-    predictor = wassa_tf.train(years, out=folder, **settings)
-    metrics = predictor.models["empathy"].metrics | {"studies": table}
-    (folder / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
-    write_card(read_model(folder))
-    print(*predictor.describe(), sep="\n", flush=True)
-    check_notes(predictor, make_plan(Options(system=name), years[0]).data.dev["essay"])
+    train = plan.data.train
+    old, new, worry, diaries = (train[train["study"] == it.title] for it in data[:4])
+
+    def predictions(part: str, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        return kept(out / f"{name}-predictions/{part}.parquet", make)
+
+    def in_folds(tasks: Sequence[Task], seed: int, *corpora: pd.DataFrame) -> pd.DataFrame:
+        """One fit leaves out a fold of each of `corpora`."""
+        parts = []
+        for number, folds in enumerate(zip(*map(splits.writer_folds, corpora), strict=True)):
+            rows = pd.concat(it.iloc[fold[1]] for it, fold in zip(corpora, folds, strict=True))
+            parts.append(
+                predictions(
+                    f"seed-{seed}-fold-{number}", lambda it=rows: unseen(plan, it, tasks, seed)
+                )
+            )
+        return pd.concat(parts)
+
+    on_new = predictions("2023", lambda: unseen(plan, new, plan.tasks))
+    on_worry = predictions("worry", lambda: unseen(plan, worry, [DISTRESS]))
+    folds = in_folds(plan.tasks, 0, old, diaries)
+    # Only the attention, and so only emotion, depends on the seed.
+    runs = [folds, *(in_folds([EMOTION], seed, old) for seed in range(1, seeds))]
+    f1 = [macro_f1(old, run.loc[old.index]) for run in runs]
+
+    heads = saved_heads(plan, folder)
+    comments = read_corpus(
+        Corpus(studies.one_label_comments(corpora / "goemotions/dev.csv")), [EMOTION]
+    )
+    on_comments = fitting.predict(plan, heads, comments)
+    unrelated = pd.DataFrame({"essay": pd.read_csv(EXAMPLES / "unrelated.csv")["text"]})
+    year = next((corpora / "wassa2023").glob("*train.tsv"))
+    articles = pd.read_csv(year, sep="\t")["article_id"].set_axis(new.index)
+
+    def r(corpus: pd.DataFrame, predicted: pd.DataFrame) -> str:
+        return f"{corpus[DISTRESS.taught].corr(predicted[DISTRESS.predicted]):.3f}"
+
+    table = [
+        ["measured on", name],
+        *wassa_rows("2023, left out", new, on_new),
+        ["2023, left out: r within a writer", by_group(new, on_new, new["writer"], between=False)],
+        [
+            "2023, left out: r between articles' means",
+            by_group(new, on_new, articles, between=True),
+        ],
+        ["2023, left out: macro-F1", f"{macro_f1(new, on_new):.3f}"],
+        ["worry, left out: r of distress", r(worry, on_worry)],
+        ["worry, left out: flagged as unfamiliar", flagged(on_worry)],
+        *wassa_rows("2022, folds", old, folds.loc[old.index]),
+        [f"2022, folds: macro-F1, median of {seeds} seed(s)", f"{np.median(f1):.3f} ({both(f1)})"],
+        ["diaries, folds: r of distress", r(diaries, folds)],
+        ["diaries, folds: flagged as unfamiliar", flagged(folds.loc[diaries.index])],
+        ["GoEmotions' development set: macro-F1", f"{macro_f1(comments, on_comments):.3f}"],
+        [
+            "unrelated texts: flagged as unfamiliar",
+            flagged(fitting.predict(plan, heads, unrelated)),
+        ],
+    ]
+    print(*(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)
+    left_out = assess(with_one_emotion(new), on_new, plan.tasks) | {"audit": {}}
+    words = f"another study (WASSA 2023, {len(new)} essays), when the same recipe was trained without it"
+    add_to_card(plan, folder, studies=table, left_out=left_out | {"measured_on": words})
 
 
 if __name__ == "__main__":
-    start_tensorflow()
-    for model in sys.argv[3:] or ("pvg", "large", "base", "fast"):
-        build(model, Path(sys.argv[1]), Path(sys.argv[2], model))
+    for model in sys.argv[3:] or ("pvg", "large", "base", "fast", "multilingual"):
+        # Each further seed costs five more fits, so only the default model gets them.
+        build(model, Path(sys.argv[1]), Path(sys.argv[2]), seeds=3 if model == "base" else 1)

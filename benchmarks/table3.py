@@ -1,6 +1,8 @@
-"""PVG's Table 3: the median and the range of five seeds, on the development set and in folds.
+"""PVG's Table 3: the median and the range of five seeds, on the training and development sets.
 
-python benchmarks/table3.py CORPORA
+python benchmarks/table3.py CORPORA [SYSTEM ...]
+
+For the folds, run `wassa crossval --system SYSTEM --task TASK --seeds 5`.
 """
 
 import sys
@@ -10,11 +12,10 @@ from wassa_tf.runtime import start_tensorflow
 
 start_tensorflow()
 
-from wassa_tf.training.preparing import make_plan  # noqa: E402
-
 from wassa_tf.evaluation.metrics import measure  # noqa: E402
-from wassa_tf.training.fitting import Fitter  # noqa: E402
+from wassa_tf.training import fitting  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
+from wassa_tf.training.plan import make_plan  # noqa: E402
 
 SYSTEMS = ("pvg-text", "pvg-inputs", "pvg-multitask", "pvg-lexicons")
 SEEDS = range(5)
@@ -25,24 +26,19 @@ def summary(values: list[float]) -> str:
 
 
 def row(corpora: str, system: str, task: str) -> str:
-    fitter = Fitter(make_plan(Options(task=task, system=system), corpora))
-    train, dev = fitter.plan.data.train, fitter.plan.data.dev
-    fitting, _ = fitter.plan.for_fitting(train, dev)
-    columns: list[list[float]] = [[], [], []]
+    plan = fitting.screened(make_plan(Options(task=task, system=system), corpora))
+    train, dev = plan.data.train, plan.data.dev
+    columns: list[list[float]] = [[], []]
     for seed in SEEDS:
-        heads = [it.head for it in fitter.fit(fitting, dev, seed, only_for=dev)]
-        scored = (
-            (train, fitter.predict(heads, train)),
-            (dev, fitter.predict(heads, dev)),
-            (train, fitter.out_of_fold(5, seed)),
-        )
-        for column, pair in zip(columns, scored, strict=True):
-            column.append(measure(*pair)[task]["pearson"])
+        heads = fitting.fit_heads(plan, train, dev, seed, only_for=dev)
+        for column, corpus in zip(columns, (train, dev), strict=True):
+            predictions = fitting.predict(plan, heads, corpus)
+            column.append(measure(corpus, predictions, plan.tasks)[task]["pearson"])
     return f"| `{system}` | {task} | {' | '.join(map(summary, columns))} |"
 
 
 if __name__ == "__main__":
-    print("| system | task | training | development | folds |\n| --- | --- | --- | --- | --- |")
-    for system in SYSTEMS:
+    print("| system | task | training | development |\n| --- | --- | --- | --- |")
+    for system in sys.argv[2:] or SYSTEMS:
         for task in ("empathy", "distress"):
             print(row(sys.argv[1], system, task), flush=True)

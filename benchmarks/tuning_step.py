@@ -13,13 +13,12 @@ from wassa_tf.runtime import choose_precision, start_tensorflow
 
 start_tensorflow()
 
-from wassa_tf.training.job import Job, graph_inputs  # noqa: E402
-from wassa_tf.training.preparing import make_plan  # noqa: E402
-from wassa_tf.training.tuning import start_tuning  # noqa: E402
-
 from wassa_tf.encoder.cache import CachedEncoders, rows_of  # noqa: E402
+from wassa_tf.systems.job import Job, graph_inputs  # noqa: E402
 from wassa_tf.systems.reader import reader_for  # noqa: E402
+from wassa_tf.systems.tuned.fit import start_tuning  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
+from wassa_tf.training.plan import make_plan  # noqa: E402
 
 BATCH, STEPS = 16, 4
 
@@ -27,17 +26,16 @@ BATCH, STEPS = 16, 4
 def our_steps(corpora: str, longest: bool = False, **settings: object) -> tuple[float, list[str]]:
     """Seconds for a step after the first, and the essays used."""
     plan = make_plan(Options(task="empathy", **settings), corpora)
-    recipe, corpus = plan.recipes["empathy"], plan.data.train
+    ((task,), recipe), corpus = plan.heads[0], plan.data.train
     if longest:
         corpus = corpus.sort_values("essay", key=lambda essays: -essays.str.len())[: BATCH * 2]
     else:
         corpus = corpus.sample(BATCH * (STEPS + 1), random_state=0)
     encoders = CachedEncoders(choose_precision(None))
-    job = Job(corpus, corpus[:0], plan.data.scales, plan.data.emotions, 0, encoders)
-    stepper = start_tuning(job, "empathy", recipe, STEPS + 1)
+    stepper = start_tuning(recipe, Job((task,), corpus, corpus[:0], 0, encoders), STEPS + 1)
     rows = rows_of(reader_for(recipe.reading).windows(*graph_inputs(corpus))[1])
     encoders.fill(stepper.head.checkpoint, [stepper.head.pool], rows)
-    targets = job.targets(corpus, "empathy")
+    targets = task.targets(corpus[task.taught])
     batches = [slice(first, first + BATCH) for first in range(0, len(rows), BATCH)]
     times = [seconds(stepper.step, rows[batch], targets[batch]) for batch in batches]
     return mean(times[1:]), corpus["essay"].tolist()

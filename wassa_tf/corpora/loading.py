@@ -95,6 +95,8 @@ def load_training_data(
     train = pd.concat(
         [frames[it.title].assign(weight=it.weight) for it in studies], ignore_index=True
     )
+    if not train["weight"].gt(0).all():
+        raise InputError("A corpus's weights must all be above 0.")
     _describe_writers(train, details)
     terms = [it.terms or releases.terms_of(it.path) for it in corpora]
     as_published = [releases.terms_of(it.path) and not it.label_columns for it in studies]

@@ -34,7 +34,7 @@ class Corpus:
         context_column: This holds the message that each row answers.
         label_columns: For a task's name, the column that holds its labels here, if that differs.
         gold: A file or a DataFrame of labels that follow `source` row by row.
-        weight: What one of its essays counts for in training `base`, `large` or `fast`.
+        weight: What each of its essays counts for in our own systems: one number, or one a row.
         related: Its labels are only kin to the tasks, as anxiety is to distress. They then shape
             what the model attends to, but not its level, its scale, its intervals or its figures.
         terms: Its credit and terms of use, for the model's card.
@@ -52,7 +52,7 @@ class Corpus:
     context_column: str | None = None
     label_columns: Mapping[str, str] = field(default_factory=dict)
     gold: Source | None = None
-    weight: float = 1.0
+    weight: float | Sequence[float] = 1.0
     related: bool = False
     terms: str = ""
 

@@ -3,22 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 
+from wassa_tf.behaviour.checking import check_table
 from wassa_tf.models.catalogue import headline
 from wassa_tf.models.folder import Model
-from wassa_tf.reports.layout import TextTable, audit_tables, result_tables
+from wassa_tf.reports.layout import TextTable, audit_tables, interval_note, result_tables
 from wassa_tf.systems.recipes import SYSTEMS
 from wassa_tf.systems.spec import HeadSpec
 
 _USE_AND_LIMITS = """\
 ## Intended use and limits
-For research on groups: comparing conditions, or describing a corpus of short English reactions to
-other people's suffering. **It is not a clinical instrument, and not for decisions on individuals.**
+For research on groups: comparing conditions, or describing a corpus of short texts. **It is not a
+clinical instrument, and not for decisions on individuals.**
 
-- It predicts what a writer would report on a questionnaire, which the text shows only in part. One
-  essay's score is uncertain: see its `_low` and `_high`.
-- Accuracy falls on another study, topic or kind of text. Check it on some labelled essays of your
-  own, with `wassa evaluate`.
-- It reads English only."""
+- It predicts the labels that it learnt from, which a text shows only in part. One text's score is
+  uncertain: see its `_low` and `_high`.
+- Accuracy falls on another study, topic or kind of text. Check it on some labelled texts of your
+  own, with `wassa evaluate`."""
 
 _LEXICONS = {
     "emolex": "NRC features come from EmoLex, as installed with `nrclex`. The model stores only "
@@ -42,10 +42,15 @@ def _sections(model: Model) -> Iterator[str]:
         f"System `{config['system']}`: {SYSTEMS[config['system']].description}."
     )
     yield "\n".join(f"- {task}: {headline(model, task)}." for task in model.tasks)
-    yield _USE_AND_LIMITS
+    english = ["It reads English only."] * model.heads[0].recipe.reading.english_only
+    limits = [*english, *_calibration(model), *metrics.get("limits", ())]
+    yield "\n".join([_USE_AND_LIMITS, *(f"- {line}" for line in limits)])
     yield "## Training data\n" + "\n".join(f"- {line}" for line in _data_lines(model))
 
-    yield f"## Figures\nOne run, on {metrics['measured_on']}. In brackets: 95% intervals."
+    if left_out := metrics.get("left_out"):
+        yield f"## What to expect\nOne run, on {left_out['measured_on']}. {interval_note(left_out)}"
+        yield from map(_markdown, result_tables(left_out))
+    yield f"## Figures\nOne run, on {metrics['measured_on']}. {interval_note(metrics)}"
     yield from map(_markdown, result_tables(metrics))
     if metrics.get("text_only"):
         yield "### Without the writers' details"
@@ -53,6 +58,9 @@ def _sections(model: Model) -> Iterator[str]:
     if studies := metrics.get("studies"):
         yield "### Within and across studies"
         yield _table(studies[0], studies[1:])
+    if check := metrics.get("check"):
+        yield f"## Behaviour\nFrom `wassa check`: {check['passed']} kinds pass, and {check['failed']} fail."
+        yield _table(*check_table(check))
     if audit := audit_tables(metrics):
         yield "## Audit"
         yield from map(_markdown, audit)
@@ -68,6 +76,14 @@ def _sections(model: Model) -> Iterator[str]:
             break
 
 
+def _calibration(model: Model) -> Iterator[str]:
+    if studies := model.config["data"].get("calibrated_on"):
+        yield (
+            f"Its 90% intervals and its probabilities were set on held-out texts of {_code(studies)}. "
+            "On a study unlike those, the intervals may be too narrow."
+        )
+
+
 def _data_lines(model: Model) -> Iterator[str]:
     data = model.config["data"]
     yield f"{data['essays']:,} essays by {data['writers'] or 'unknown'} writers."
@@ -78,6 +94,8 @@ def _data_lines(model: Model) -> Iterator[str]:
         yield f"Adapted from {_code([data['started_from']])}, whose terms hold too: {terms}."
     if data["example"]:
         yield "**The example data is model-written and model-labelled: this is only a trial.**"
+    if getattr(model.heads[0].recipe, "behaviour", False):
+        yield "It also learnt from the model-written, model-labelled texts that come with wassa_tf."
     for task, count in data["labels_replaced"].items():
         yield f"{count:,} {task} labels were replaced by an LLM's, at alpha {data['alpha']:g}."
     if data["extra_essays"]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora.leaks import essay_hashes, knows_writers, people, seen_hashes
+from wassa_tf.corpora.splits import measurable
 from wassa_tf.files import shipped_file
 from wassa_tf.models.card import write_card
 from wassa_tf.models.folder import write_model
@@ -27,6 +28,7 @@ def save(
 ) -> None:
     """Fill `folder`. The `heads` learnt from `train`, and `dev` may have picked their epochs."""
     examples = essay_hashes(pd.read_csv(shipped_file("examples/train.csv"))["essay"])
+    calibrating = dev if plan.needs_held_out else train[measurable(train, plan.tasks)]
     data = {
         "files": plan.data.sources,
         "terms": plan.data.terms,
@@ -34,6 +36,7 @@ def save(
         "essays": len(train),
         "writers": len(set(people(train))) if knows_writers(train) else None,
         "example": bool(np.isin(essay_hashes(train["essay"]), examples).any()),
+        "calibrated_on": calibrating["study"].unique().tolist(),
         "alpha": plan.options.alpha,
         "labels_replaced": {
             task.name: int((train[task.taught] - train[task.true]).abs().gt(0).sum())

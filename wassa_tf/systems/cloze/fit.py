@@ -92,8 +92,8 @@ def _fit_task(
     measured = ~np.isnan(true).any(axis=1)
     folds = splits.inner_folds(essays, measured, MEMBERS)
     weights, is_score = _weights(essays, targets, recipe), isinstance(task, Score)
-    # A study with no true label for the task has an intercept, and so a level, of its own.
-    own_level = ~essays["study"].isin(essays["study"][measured])
+    # A study with no true score has an intercept, and so a level, of its own. Classes need none.
+    own_level = ~essays["study"].isin(essays["study"][measured]) & is_score
     levels = pd.factorize(essays["study"].where(own_level))[0] + 1
     scale, penalty = (1, recipe.penalty) if is_score else (_LOGIT_SCALE, recipe.class_penalty)
 

@@ -43,10 +43,13 @@ def fit_attention(
 
     # Each window of a long essay has the essay's label, and a share of its weight.
     learns = folds[:, None] != np.arange(MEMBERS) % (folds.max() + 1)
-    shares = (learns * (weights / np.bincount(owners))[:, None]).astype(np.float32)[owners]
+    # An essay of a lightly weighted study is in only some epochs, and there it weighs fully.
+    chances = np.minimum(essays["weight"].to_numpy(), 1)
+    each = weights / chances / np.bincount(owners)
+    shares, chances = (learns * each[:, None]).astype(np.float32)[owners], chances[owners]
     targets = task.targets(essays[task.taught])[owners]
 
-    steps = -(-len(rows) // _BATCH_SIZE)
+    steps = int(np.ceil(chances.sum() / _BATCH_SIZE))
     epochs = int(np.clip(_STEPS // steps, *_EPOCHS))
     *_, sample = read(random.permutation(len(rows))[:_WINDOWS_SCALED])
     start = None
@@ -61,7 +64,8 @@ def fit_attention(
         if isinstance(task, Score):  # or the first epochs would go on learning the mean
             learner.shift[..., 1].assign(np.full(learner.shift.shape[:-1], targets.mean()))
     for _ in range(epochs):
-        for batch in np.array_split(random.permutation(len(rows)), steps):
+        drawn = np.flatnonzero(random.random(len(rows)) < chances)
+        for batch in np.array_split(random.permutation(drawn), min(steps, len(drawn))):
             learner.step(*read(batch), targets[batch], shares[batch])
     attention.set_weights(learner.weights())
 

@@ -1,0 +1,88 @@
+"""The corpora that the shipped models learn from, each with its weight and its credit."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from wassa_tf import Corpus
+from wassa_tf.corpora.companions import frame_of
+from wassa_tf.corpora.releases import RESEARCH_TERMS
+from wassa_tf.tasks.shipped import SUPPORT_TASKS, TURN_TASKS
+
+# The feelings of situations/ that stand for one of our emotions. The other twelve are left out.
+FEELINGS = {
+    "anger": "angry furious annoyed",
+    "disgust": "disgusted",
+    "fear": "afraid terrified anxious apprehensive",
+    "joy": "joyful excited content proud grateful",
+    "sadness": "sad devastated lonely disappointed",
+    "surprise": "surprised",
+}
+COMMENTS_OF_AN_EMOTION, SITUATIONS_OF_AN_EMOTION = 1000, 750
+
+
+def for_essays(corpora: Path) -> list[Corpus]:
+    """The two WASSA years, whose scale is the unit, and then the related studies."""
+    years = [Corpus(corpora / f"wassa{year}", name=f"WASSA {year}") for year in (2022, 2023)]
+    return [*years, worry(corpora), diaries(corpora), goemotions(corpora), situations(corpora)]
+
+
+def worry(corpora: Path) -> Corpus:
+    rows = pd.read_csv(corpora / "worry/worry.csv")
+    ratings = rows[["worry", "fear", "anxiety", "sadness"]].mean(axis=1)
+    frame = pd.DataFrame({"essay": rows["text_long"], "distress": ratings})
+    terms = "worry: the writers' own ratings; Kleinberg, van der Vegt and Mozes, 2020; GPL-3.0"
+    return Corpus(frame, "worry", weight=0.4, related=True, terms=terms)
+
+
+def diaries(corpora: Path) -> Corpus:
+    rows = pd.read_csv(corpora / "diaries/diaries.csv")
+    frame = rows[["writer", "text"]].assign(distress=-rows["valence"])
+    terms = "diaries: the writers' own ratings; SemEval-2026 task 2; CC0"
+    return Corpus(frame, "diaries", weight=0.4, related=True, terms=terms)
+
+
+def one_label_comments(path: Path) -> pd.DataFrame:
+    rows = pd.read_csv(path, keep_default_na=False)
+    return rows[~rows["emotion"].str.contains("/")].reset_index(drop=True)
+
+
+def goemotions(corpora: Path) -> Corpus:
+    rows = one_label_comments(corpora / "goemotions/train.csv")
+    frame = rows.groupby("emotion").head(COMMENTS_OF_AN_EMOTION)
+    # An even sample has enough of the rare emotions, and these weights say that they are rare.
+    weights = frame["emotion"].map(
+        rows["emotion"].value_counts() ** 0.75 / frame["emotion"].value_counts()
+    )
+    terms = "GoEmotions: its raters' labels; Demszky et al., 2020; Apache-2.0"
+    weights = (0.6 * weights / weights.mean()).tolist()
+    return Corpus(frame, "GoEmotions", weight=weights, related=True, terms=terms)
+
+
+def situations(corpora: Path) -> Corpus:
+    rows = pd.read_csv(corpora / "situations/situations.csv", keep_default_na=False)
+    emotions = {word: emotion for emotion, words in FEELINGS.items() for word in words.split()}
+    frame = rows.assign(emotion=rows["feeling"].map(emotions)).dropna()
+    frame = frame.groupby("emotion").head(SITUATIONS_OF_AN_EMOTION)
+    terms = "situations: EmpatheticDialogues' writers; Rashkin et al., 2019; research use only"
+    return Corpus(frame, "situations", weight=0.25, related=True, terms=terms)
+
+
+def turns(corpora: Path, split: str = "train") -> Corpus:
+    rows = frame_of(corpora / f"wassa2024/trac2_CONVT_{split}.csv")
+    frame = rows[["conversation_id", "text", *(task.column for task in TURN_TASKS)]]
+    columns = {task.name: task.column for task in TURN_TASKS}
+    settings = {"conversation_column": "conversation_id", "terms": RESEARCH_TERMS}
+    return Corpus(frame, f"WASSA 2024 turns ({split})", label_columns=columns, **settings)
+
+
+def epitome(corpora: Path) -> Corpus:
+    return Corpus(
+        corpora / "epitome/train.csv",
+        "EPITOME",
+        text_column="response_post",
+        context_column="seeker_post",
+        label_columns={task.name: task.column for task in SUPPORT_TASKS},
+        terms="EPITOME: its raters' labels; Sharma, Miner, Atkins and Althoff, 2020; "
+        "non-commercial research only",
+    )
