@@ -187,7 +187,7 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
     ]
     print(*(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)
     left_out = assess(with_one_emotion(new), on_new, plan.tasks) | {"audit": {}}
-    words = f"another study (WASSA 2023, {len(new)} essays), when the same recipe was trained without it"
+    words = f"another study (WASSA 2023, {len(new)} essays), with that study left out of training"
     add_to_card(plan, folder, studies=table, left_out=left_out | {"measured_on": words})
 
 

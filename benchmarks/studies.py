@@ -5,9 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from wassa_tf import Corpus
-from wassa_tf.corpora.companions import frame_of
 from wassa_tf.corpora.releases import RESEARCH_TERMS
-from wassa_tf.tasks.shipped import SUPPORT_TASKS, TURN_TASKS
 
 # The feelings of situations/ that stand for one of our emotions. The other twelve are left out.
 FEELINGS = {
@@ -69,11 +67,13 @@ def situations(corpora: Path) -> Corpus:
 
 
 def turns(corpora: Path, split: str = "train") -> Corpus:
-    rows = frame_of(corpora / f"wassa2024/trac2_CONVT_{split}.csv")
-    frame = rows[["conversation_id", "text", *(task.column for task in TURN_TASKS)]]
-    columns = {task.name: task.column for task in TURN_TASKS}
-    settings = {"conversation_column": "conversation_id", "terms": RESEARCH_TERMS}
-    return Corpus(frame, f"WASSA 2024 turns ({split})", label_columns=columns, **settings)
+    return Corpus(
+        corpora / f"wassa2024/trac2_CONVT_{split}.csv",
+        f"WASSA 2024 turns, {split}",
+        text_column="text",
+        conversation_column="conversation_id",
+        terms=f"WASSA 2024 turns: its raters' labels; {RESEARCH_TERMS}",
+    )
 
 
 def epitome(corpora: Path) -> Corpus:
@@ -82,7 +82,6 @@ def epitome(corpora: Path) -> Corpus:
         "EPITOME",
         text_column="response_post",
         context_column="seeker_post",
-        label_columns={task.name: task.column for task in SUPPORT_TASKS},
         terms="EPITOME: its raters' labels; Sharma, Miner, Atkins and Althoff, 2020; "
         "non-commercial research only",
     )

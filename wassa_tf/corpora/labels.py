@@ -21,11 +21,14 @@ _SHARE_OF_THE_SCALE_USED = 0.8  # 2 to 7 passes for 1 to 7, and 1 to 5 does not
 
 
 def requested_kinds(
-    requests: Sequence[str], every: Iterable[str] = SHIPPED
+    requests: Sequence[str | Task], every: Iterable[str] = SHIPPED
 ) -> dict[str, type[Task] | None]:
     """For each `NAME` or `NAME:KIND` in `requests`, its name and any kind. "all" is `every`."""
     kinds: dict[str, type[Task] | None] = {}
     for request in requests:
+        if isinstance(request, Task):
+            kinds[request.name] = type(request)
+            continue
         if request == "all":
             kinds = dict.fromkeys(every) | kinds
             continue

@@ -85,12 +85,21 @@ def load_training_data(
         typed = pd.concat(cells[it.title] for it in studies)
         task = draft_task(name, kinds[name], typed, label_column, scale, known.get(name))
         tasks[name] = _add_labels(task, cells, frames, studies, scale is not None)
-        _require_labels(tasks[name], frames, studies, dev, read[0][1].columns)
+        _require_labels(tasks[name], frames, studies, read[0][1].columns)
     for task in (it for it in also if it.name not in tasks):
         for title, cells_there in cells_for(task).items():
             labels = task.parse(cells_there, title)
             frames[title] = frames[title].assign(**{task.true: labels, task.taught: labels})
     check_names(tasks.values())
+    if dev is not None:
+        lacking = [
+            name for name, it in tasks.items() if not it.values(frames[dev.title], it.true)[1].any()
+        ]
+        # Of several studies, it may come from one that labels only some of the tasks.
+        if lacking and (len(studies) == 1 or len(lacking) == len(tasks)):
+            raise InputError(
+                f"There are no {lacking[0]} labels in the development set. Give them with --gold."
+            )
 
     train = pd.concat(
         [frames[it.title].assign(weight=it.weight) for it in studies], ignore_index=True
@@ -162,7 +171,6 @@ def _require_labels(
     task: Task,
     frames: Mapping[str, pd.DataFrame],
     studies: Sequence[Corpus],
-    dev: Corpus | None,
     columns: Sequence[str],
 ) -> None:
     names = ", ".join(it.title for it in studies)
@@ -178,10 +186,6 @@ def _require_labels(
     if len(set(labels[labelled])) == 1:
         raise InputError(
             f"Every {task.name} label in {names} is the same. Training needs them to vary."
-        )
-    if dev is not None and not task.values(frames[dev.title], task.true)[1].any():
-        raise InputError(
-            f"There are no {task.name} labels in the development set. Give its labels with --gold."
         )
 
 

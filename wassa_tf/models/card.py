@@ -59,7 +59,7 @@ def _sections(model: Model) -> Iterator[str]:
         yield "### Within and across studies"
         yield _table(studies[0], studies[1:])
     if check := metrics.get("check"):
-        yield f"## Behaviour\nFrom `wassa check`: {check['passed']} kinds pass, and {check['failed']} fail."
+        yield f"## Behaviour\nIn `wassa check`, {check['passed']} pass and {check['failed']} fail."
         yield _table(*check_table(check))
     if audit := audit_tables(metrics):
         yield "## Audit"
@@ -79,8 +79,8 @@ def _sections(model: Model) -> Iterator[str]:
 def _calibration(model: Model) -> Iterator[str]:
     if studies := model.config["data"].get("calibrated_on"):
         yield (
-            f"Its 90% intervals and its probabilities were set on held-out texts of {_code(studies)}. "
-            "On a study unlike those, the intervals may be too narrow."
+            f"Its 90% intervals and its probabilities were set on held-out texts of "
+            f"{_code(studies)}. On a study unlike those, the intervals may be too narrow."
         )
 
 

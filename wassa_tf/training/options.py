@@ -12,6 +12,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.runtime import check_precision
 from wassa_tf.systems.cloze.recipe import SYSTEMS as TEACHERS
 from wassa_tf.systems.recipe import Recipe
+from wassa_tf.tasks import Task
 
 _READING_SETTINGS = ("encoder", "max_tokens", "long_text")
 _POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
@@ -30,7 +31,7 @@ _FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some tex
 class Options:
     """The arguments of `wassa_tf.train`, which documents them. None keeps the recipe's setting."""
 
-    task: str | Sequence[str] = "all"
+    task: str | Task | Sequence[str | Task] = "all"
     system: str | None = None
     seed: int = 0
     precision: str | None = None

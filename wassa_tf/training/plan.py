@@ -49,8 +49,9 @@ def make_plan(
     """Read and check everything that a run with `options` needs. See `wassa_tf.train`."""
     start = None if options.start_from is None else _adaptable(options)
     system = start.config["system"] if start else options.system or DEFAULT_SYSTEM
-    known = SHIPPED | (start.tasks if start else {})
-    requests = [options.task] if isinstance(options.task, str) else options.task
+    requests = [options.task] if isinstance(options.task, str | Task) else options.task
+    given = {task.name: task for task in requests if isinstance(task, Task)}
+    known = SHIPPED | (start.tasks if start else {}) | given
     kinds = requested_kinds(requests, start.tasks if start else SHIPPED)
 
     def recipe_of(task: Task) -> Recipe:

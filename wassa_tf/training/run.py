@@ -12,7 +12,7 @@ from wassa_tf.files import draft_folder, publish_numbered, require_unused
 from wassa_tf.models.catalogue import TRAINED, choose_models
 from wassa_tf.runtime import start_tensorflow
 from wassa_tf.scoring.predictor import Predictor
-from wassa_tf.tasks import SHIPPED
+from wassa_tf.tasks import SHIPPED, Task
 from wassa_tf.training.options import Options
 from wassa_tf.training.plan import make_plan
 
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 def train(
     data: Data = None,
-    task: str | Sequence[str] = "all",
+    task: str | Task | Sequence[str | Task] = "all",
     *,
     dev: Source | None = None,
     gold: Source | None = None,
@@ -60,7 +60,7 @@ def train(
             default WASSA_DATA, else ./data, else the open corpus, which is downloaded.
         task: A column of labels, or a list of them. Its kind is read from the labels unless it
             ends in ":score", ":class" or ":labels". "all" is the default model's three tasks, or
-            those of `start_from`.
+            those of `start_from`. A `wassa_tf.tasks.Task` sets its own scale or classes.
         dev: A development set to measure on, in place of held-out writers of `data`.
         gold: Labels that follow `dev` row by row.
         out: A new folder for the model. By default, one under saved_models/trained/.
