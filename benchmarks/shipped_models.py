@@ -37,7 +37,7 @@ from wassa_tf.training.options import Options  # noqa: E402
 from wassa_tf.training.plan import Plan, make_plan  # noqa: E402
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-TASKS = ["empathy", "distress", "emotion:class"]
+TASKS = [EMPATHY, DISTRESS, EMOTION]  # not read from the labels, since 2023 has an eighth emotion
 TEACHER = "large"
 SCORES = (EMPATHY, DISTRESS)
 

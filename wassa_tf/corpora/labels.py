@@ -14,6 +14,8 @@ from wassa_tf.tasks import KINDS, SHIPPED, OneOf, Scale, Score, SeveralOf, Task,
 
 log = logging.getLogger(__name__)
 
+Request = Task | type[Task] | None  # a whole task, only its kind, or nothing but its name
+
 # A study with fewer labels than this shows too little of its scale to tell it from another.
 _LABELS_THAT_SHOW_A_SCALE = 30
 _SHARE_OFF_THE_SCALE = 0.1  # with less, they are slips, and refused
@@ -22,12 +24,12 @@ _SHARE_OF_THE_SCALE_USED = 0.8  # 2 to 7 passes for 1 to 7, and 1 to 5 does not
 
 def requested_kinds(
     requests: Sequence[str | Task], every: Iterable[str] = SHIPPED
-) -> dict[str, type[Task] | None]:
+) -> dict[str, Request]:
     """For each `NAME` or `NAME:KIND` in `requests`, its name and any kind. "all" is `every`."""
-    kinds: dict[str, type[Task] | None] = {}
+    kinds: dict[str, Request] = {}
     for request in requests:
         if isinstance(request, Task):
-            kinds[request.name] = type(request)
+            kinds[request.name] = request
             continue
         if request == "all":
             kinds = dict.fromkeys(every) | kinds

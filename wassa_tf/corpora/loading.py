@@ -4,12 +4,13 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora import releases
 from wassa_tf.corpora.companions import frame_of, name_of
 from wassa_tf.corpora.details import log_coding
-from wassa_tf.corpora.labels import draft_task, on_one_scale
+from wassa_tf.corpora.labels import Request, draft_task, on_one_scale
 from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import listed
@@ -37,7 +38,7 @@ class TrainingData:
 
 def load_training_data(
     studies: Sequence[Corpus],
-    kinds: Mapping[str, type[Task] | None],
+    kinds: Mapping[str, Request],
     dev: Corpus | None = None,
     *,
     columns: Mapping[str, str | None] | None = None,
@@ -51,7 +52,7 @@ def load_training_data(
 
     Args:
         studies: The training corpora, with distinct titles. The first sets each score's unit.
-        kinds: The tasks' names, each with its kind, or None to read that from the labels.
+        kinds: The tasks' names, each with what the user said of it. The labels say the rest.
         dev: The development set, if any.
         columns: Settings of `Corpus`, such as `text_column`, for the files that have that column.
         label_column: The column of the only task's labels, in whichever files have it.
@@ -83,8 +84,11 @@ def load_training_data(
     for wanted in unparsed:
         name, cells = wanted.name, cells_for(wanted)
         typed = pd.concat(cells[it.title] for it in studies)
-        task = draft_task(name, kinds[name], typed, label_column, scale, known.get(name))
-        tasks[name] = _add_labels(task, cells, frames, studies, scale is not None)
+        request, task = kinds[name], kinds[name]
+        if not isinstance(task, Task):
+            task = draft_task(name, task, typed, label_column, scale, known.get(name))
+        _add_labels(task, cells, frames, studies, scale is not None)
+        tasks[name] = task if task is request else _fitted(task, frames, studies)
         _require_labels(tasks[name], frames, studies, read[0][1].columns)
     for task in (it for it in also if it.name not in tasks):
         for title, cells_there in cells_for(task).items():
@@ -146,8 +150,8 @@ def _add_labels(
     frames: dict[str, pd.DataFrame],
     studies: Sequence[Corpus],
     scale_given: bool,
-) -> Task:
-    """Put the task's labels in each of `frames`, and return it with its scale or classes."""
+) -> None:
+    """Put the task's labels in each of `frames`."""
     related = [it.title for it in studies if it.related]
     labels: dict[str, pd.Series] = {}
     if isinstance(task, Score):
@@ -158,6 +162,8 @@ def _add_labels(
         frames[title][task.taught] = found
         frames[title][task.true] = task.no_label if title in related else found
 
+
+def _fitted(task: Task, frames: Mapping[str, pd.DataFrame], studies: Sequence[Corpus]) -> Task:
     # A score's scale must hold the development set too. A class must have something to learn from.
     titles = frames if isinstance(task, Score) else [it.title for it in studies]
     true = pd.concat(
@@ -183,6 +189,10 @@ def _require_labels(
                 "task for their corpus (messages_train_ready_for_WS.tsv) and give it to --data."
             )
         raise InputError(f"There are no {task.name} labels in {names}. {advice}")
+    if unused := np.isnan(task.targets(pd.Series(labels[labelled]))).any(axis=1).sum():
+        log.info(
+            "%d labels name no single class of %s, and are not learnt from.", unused, task.name
+        )
     if len(set(labels[labelled])) == 1:
         raise InputError(
             f"Every {task.name} label in {names} is the same. Training needs them to vary."
