@@ -48,6 +48,7 @@ class Memoriser:
     """A model that is exact on the essays it was trained on, and a point high on the others."""
 
     name, identity, writer_columns = "memoriser", "memoriser@12345678", ()
+    reads_context = False
 
     def __init__(self, essays, known, task=SHIPPED["empathy"], picked_epoch=0):
         self.tasks, self.models = {task.name: task}, {task.name: self}

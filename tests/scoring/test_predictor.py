@@ -76,7 +76,7 @@ def test_incomplete_rows_go_to_the_text_only_head_and_say_so(toy_pvg):
 
 def test_identical_essays_run_once_even_in_different_chunks(toy_pvg, monkeypatch):
     sent, run = [], toy_pvg.run
-    monkeypatch.setattr(toy_pvg, "run", lambda essays, w: sent.extend(essays) or run(essays, w))
+    monkeypatch.setattr(toy_pvg, "run", lambda *it: sent.extend(it[0]) or run(*it))
     score = RowScorer(toy_pvg, ["essay"])
     first = score(pd.DataFrame({"essay": ESSAYS[:3] * 2}))
     second = score(pd.DataFrame({"essay": ESSAYS[2:4]}))
@@ -109,15 +109,15 @@ def test_a_damaged_model_is_refused(toy_pvg, name, damage):
         wassa_tf.load("copy")
 
 
-def test_each_task_takes_the_newest_trained_model_that_is_not_from_example_data(toy_pvg):
+def test_each_task_takes_the_newest_trained_model_that_learnt_published_labels(toy_pvg):
     shipped = wassa_tf.load().models["distress"].folder
-    for name, day, example in (("distress-9", 1, False), ("all-1", 2, False), ("all-2", 3, True)):
+    for name, day, published in (("distress-9", 1, True), ("all-1", 2, True), ("all-2", 3, False)):
         path = (
             shutil.copytree(toy_pvg.folders[0], Path("saved_models/trained", name)) / "config.json"
         )
         config = json.loads(path.read_text())
-        assert config["data"]["example"]
-        config["created"], config["data"]["example"] = f"2030-01-0{day}", example
+        assert not config["data"]["published"]
+        config["created"], config["data"]["published"] = f"2030-01-0{day}", published
         path.write_text(json.dumps(config))
     chosen = {task: model.folder for task, model in wassa_tf.load().models.items()}
     newest = Path("saved_models/trained/all-1")

@@ -10,6 +10,7 @@ import pytest
 from tests.serving.stand_in import as_json, serving
 from tests.toy import CASES, EXAMPLES, ROOT
 from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.engine import no_context
 from wassa_tf.serving import client
 
 ESSAYS = EXAMPLES / "essays.csv"
@@ -54,7 +55,7 @@ def test_the_client_knows_the_models_tasks_and_identity(server, toy_pvg):
 def test_text_that_the_server_wraps_in_base64_is_unwrapped(server):
     served = client.Server(server.url)
     server.faults = [{"outputs": {"sound_bytes": [as_json("sound_bytes", "é".encode())]}}]
-    outputs = served.run(["So sad."], np.ones((1, len(WRITER_COLUMNS))))
+    outputs = served.run(["So sad."], np.ones((1, len(WRITER_COLUMNS))), no_context(1))
     assert outputs["sound_bytes"].tolist() == ["é"]
 
 
@@ -95,6 +96,12 @@ def test_essays_do_not_go_to_a_proxy(server, wassa, toy_saved, monkeypatch):
         monkeypatch.setenv("no_proxy", "")
         assert wassa("predict", ESSAYS, "--server", server.url).status == 0
     assert proxy.requests == []
+
+
+def test_context_is_refused_for_an_export_that_reads_none(server, wassa):
+    ran = wassa("predict", ESSAYS, "--server", server.url, "--conversation-column", "id")
+    assert (ran.status, len(server.requests)) == (2, 1)
+    assert "reads each text alone" in ran.err
 
 
 def test_details_off_their_scale_are_refused_before_any_essay_is_sent(server, wassa):

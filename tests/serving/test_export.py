@@ -55,11 +55,13 @@ def test_it_describes_itself_in_plain_json(toy_saved, toy_pvg):
         "models": {"distress": toy_pvg.models["distress"].identity},
         "precision": "float32",
         "writer_sets": [[*DEMOGRAPHICS, *TRAITS], []],
+        "context_turns": 0,
     }
 
 
 def test_the_signatures_take_named_inputs_of_any_batch_size(toy_saved):
     inputs = {name: it.structured_input_signature[1] for name, it in toy_saved.signatures.items()}
+    assert not [name for name in inputs if "context" in name]
     assert set(inputs["serving_default"]) == {"essay"}
     assert set(inputs["with_writer"]) == {"essay", *DEMOGRAPHICS, *TRAITS}
     for size in (0, 1, 300):
@@ -129,7 +131,7 @@ def test_an_export_that_differs_from_the_model_is_not_published(
             pass
 
     run = toy_pvg.run
-    monkeypatch.setattr(export, "_archive", lambda _: Archive())
+    monkeypatch.setattr(export, "_archive", lambda *_: Archive())
     monkeypatch.setattr(tf.saved_model, "load", lambda _: toy_saved)
     monkeypatch.setattr(toy_pvg, "run", lambda *it: {"distress": run(*it)["distress"] + 0.05})
     with pytest.raises(WassaError, match="distress differs"):

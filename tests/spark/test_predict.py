@@ -13,6 +13,7 @@ import pytest
 
 import wassa_tf.spark
 from tests.toy import EXAMPLES, write_toy_encoder
+from tests.toy_replies import chat_turns, train_toy_replies
 from wassa_tf.errors import InputError
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.scoring.files import score_file
@@ -164,6 +165,38 @@ def test_bad_input_is_refused_on_the_driver(spark, base, toy_pvg, essays):
     ]:
         with pytest.raises(InputError, match=message):
             wassa_tf.spark.predict(*arguments)
+
+
+def test_context_matches_a_files_whatever_the_order_of_the_rows(spark, base, toy_encoder, tmp_path):
+    model = train_toy_replies(toy_encoder, tmp_path / "replies")
+    turns = chat_turns()[:40][["role", "text"]].assign(id=range(40), chat=[*"abc", None] * 10)
+    turns.loc[4:6, "text"] = [None, "\u00a0", "It all went so wrong for them. " * 40]
+    turns["post"] = turns["text"].shift(3)
+    frame = read(spark, turns.sample(frac=1, random_state=0, ignore_index=True)).repartition(3)
+
+    def predict(model=model.folders[0], **options):
+        return wassa_tf.spark.predict(frame, model, "text", "float32", **options)
+
+    for options, order in [
+        ({"conversation_column": "chat"}, "id"),
+        ({"context_column": "post"}, None),
+    ]:
+        # A filter on the result must not take turns out of the context.
+        found = predict(**options, order_column=order).where("id % 3 > 0").toArrow().to_pandas()
+        expected = model.predict(turns, "text", **options).query("id % 3 > 0")
+        pd.testing.assert_frame_equal(
+            found.set_index("id").sort_index(), expected.set_index("id"), atol=1e-4, rtol=0
+        )
+    frame = frame.repartition(7, "chat")  # the user's own number of tasks is kept
+    assert predict(conversation_column="chat", order_column="id").rdd.getNumPartitions() == 7
+    for options, message in [
+        ({"conversation_column": "chat"}, "order_column together"),
+        ({"order_column": "id"}, "order_column together"),
+        ({"conversation_column": "chat", "order_column": "role"}, "Cast it to a number"),
+        ({"model": base, "context_column": "post"}, "reads each text alone"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            predict(**options)
 
 
 def test_without_pyspark_the_error_names_the_extra(monkeypatch):

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,25 @@ from wassa_tf.analysis import balance, figures, notes, provenance
 from wassa_tf.analysis.figures import Comparison
 from wassa_tf.analysis.questions import Question, own_questions, scored_questions, units_of
 from wassa_tf.analysis.sample import Sample, check_variables
-from wassa_tf.analysis.variables import Variable, read_numbers, read_variable, read_writers
-from wassa_tf.corpora.companions import frame_of, name_of
+from wassa_tf.analysis.variables import (
+    Variable,
+    read_numbers,
+    read_variable,
+    read_writers,
+    rows_where,
+)
+from wassa_tf.corpora.companions import name_of
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import prefix_of
+from wassa_tf.scoring.conversations import (
+    NO_CONTEXT,
+    ContextColumns,
+    conversation_advice,
+    frame_with_context,
+)
 from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.tables.cells import folded, listed, quoted
+from wassa_tf.tables.cells import folded, listed, quoted, text_of
 from wassa_tf.tables.columns import cells_of, find_column, find_text_column, requested_column
 from wassa_tf.tasks import Figures, Score, Task
 
@@ -31,11 +43,14 @@ def compare(
     data: str | Path | pd.DataFrame,
     by: str,
     *,
+    where: Mapping[str, object] | None = None,
     controls: str | Sequence[str] = (),
     writer_column: str | None = None,
     labels: Mapping[str, str] | None = None,
     by_as: str | None = None,
     text_columns: str | Sequence[str] = (),
+    conversation_column: str | None = None,
+    context_column: str | None = None,
     model: str | Path | Predictor | None = None,
     report: str | Path | None = None,
     force: bool = False,
@@ -45,12 +60,17 @@ def compare(
     Args:
         data: A table or its file. Its own pred_* columns are used, and without any it is scored.
         by: The column of groups. A number with more than six values gives a slope instead.
+        where: Compare only the rows with this value in this column, or with one of a list of
+            values, as in {"role": "assistant"}. The other rows still give context.
         controls: Columns to hold constant. "length" is the number of words in each answer.
         writer_column: The column of writers' ids. By default, one that is named for them.
         labels: For a task, the column with the true ratings of a random sample of the rows, on
             any scale. Its contrasts then gain `corrected`, an estimate on that scale.
         by_as: "groups" or "slope", to say which `by` holds.
         text_columns: The column of answers, or several. By default, those scored or the only one.
+        conversation_column: For a model that reads context: the column of conversations' ids.
+            Each row is read after the earlier rows with its id. A chat log's is known.
+        context_column: Or the column with the message that each row answers.
         model: A name, a folder or what `load` returned, to score with even if `data` has scores.
         report: Where to write an HTML report, with a plot, tables and a methods paragraph.
         force: Whether `report` may replace a file that is not an earlier report.
@@ -68,10 +88,13 @@ def compare(
     if report is not None:
         path = None if isinstance(data, pd.DataFrame) else Path(data)
         page = Destinations([path], force).report(report)
+    frame, context = frame_with_context(data, conversation_column, context_column)
     comparison = analyse(
-        frame_of(data),
+        frame,
         name_of(data),
         by,
+        where=where,
+        context=context,
         controls=[controls] if isinstance(controls, str) else controls,
         writer_column=writer_column,
         labels=labels or {},
@@ -93,6 +116,8 @@ def analyse(
     source: str,
     by: str,
     *,
+    where: Mapping[str, object] | None = None,
+    context: ContextColumns = NO_CONTEXT,
     controls: Sequence[str] = (),
     writer_column: str | None = None,
     labels: Mapping[str, str] | None = None,
@@ -110,17 +135,23 @@ def analyse(
         return requested_column(frame.columns, name, option, source)
 
     # All that can be refused without scores is refused before the slow part.
+    conditions = {column(name, "--where"): _values(it) for name, it in (where or {}).items()}
+    all_rows, rows = frame, rows_where(frame, conditions, source)
+    frame = all_rows[rows]
     groups = read_variable(frame, column(by, "--by"), source, by_as)
     by_length = find_column(frame.columns, LENGTH) is None and LENGTH in map(folded, controls)
     named = [column(it, "--control") for it in controls if not by_length or folded(it) != LENGTH]
     covariates = [read_variable(frame, name, source) for name in dict.fromkeys(named)]
     check_variables(groups, covariates, source)
-    writer_column, writers = read_writers(frame, writer_column, source)
+    chats = None if context.conversation_column == groups.name else context.conversation_column
+    writer_column, writers = read_writers(frame, writer_column, source, chats)
     everyone = Sample(groups, [], writers, np.ones(len(frame), bool), source)
     label_columns = {name: column(it, "--labels") for name, it in (labels or {}).items()}
     texts = list(dict.fromkeys(column(it, "--text-column") for it in text_columns))
 
-    questions, predictor = _questions(frame, texts, model, label_columns, source)
+    questions, predictor = _questions(all_rows, rows, texts, context, model, label_columns, source)
+    if predictor is None or not predictor.reads_context:
+        context = NO_CONTEXT
     comparison = Comparison({}, {})
     described = []
     for question in questions:
@@ -146,6 +177,10 @@ def analyse(
     results[figures.META] = {
         "data": source,
         "rows": len(frame),
+        "where": conditions,
+        "conversation_column": context.conversation_column,
+        "context_column": context.context_column,
+        "mixed_roles": _mixed_roles(frame, [groups.name, *conditions, *named]),
         "by": groups.name,
         "by_as": "groups" if groups.groups else "slope",
         "coded": groups.coded and by_as is None and not groups.value_labels,
@@ -158,23 +193,47 @@ def analyse(
     return comparison
 
 
+def _values(given: object) -> list[str]:
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [text_of(value) for value in several]
+
+
+def _mixed_roles(frame: pd.DataFrame, in_design: Sequence[str]) -> list[str]:
+    """The roles of a chat log's turns, if there are several and nothing tells them apart."""
+    if "role" in in_design or not {"conversation", "turn", "role"} <= set(frame.columns):
+        return []
+    roles = sorted(set(map(text_of, cells_of(frame, "role").tolist())) - {""})
+    return roles if len(roles) > 1 else []
+
+
 def _questions(
     frame: pd.DataFrame,
+    rows: np.ndarray,
     texts: Sequence[str],
+    context: ContextColumns,
     model: str | Path | Predictor | None,
     labels: Mapping[str, str],
     source: str,
 ) -> tuple[list[Question], Predictor | None]:
-    """The scores, and the model if it had to be run."""
-    if model is None and (questions := own_questions(frame, texts, source)):
+    """The scores of `rows`, and the model if it had to be run."""
+    if model is None and (questions := own_questions(frame[rows], texts, source)):
+        if context.asked:
+            raise InputError(
+                f"{source} has its scores already, so {context.option} would change none of them. "
+                "Leave it out, or give --model to score the rows again."
+            )
         names = [(it.prefix, task.name) for it in questions for task in it.tasks]
         _check_label_names(labels, names)
         return questions, None
-    texts = texts or [find_text_column(frame, None, source)]
+    candidates = context.candidates(frame, texts)
+    texts = texts or [find_text_column(candidates, None, source)]
     predictor = model if isinstance(model, Predictor) else load(model)
     prefixes = [prefix_of(it, texts) for it in texts]
     _check_label_names(labels, [(it, task) for it in prefixes for task in predictor.tasks])
-    return scored_questions(frame, texts, predictor, source), predictor
+    read = context.read_by(predictor.identity, predictor.reads_context)
+    for advice in conversation_advice(list(frame.columns), context, predictor.reads_context):
+        log.info("%s", advice)
+    return scored_questions(frame, rows, texts, read, predictor, source), predictor
 
 
 def _check_label_names(labels: Mapping[str, str], tasks: Sequence[tuple[str, str]]) -> None:

@@ -1,6 +1,7 @@
 """The results as tables of text, which the terminal, the report and the page all draw."""
 
 from wassa_tf.analysis.figures import META, estimates_in, scores_in
+from wassa_tf.analysis.notes import rows_compared
 from wassa_tf.reports.layout import UNDEFINED, TextTable
 from wassa_tf.tasks import Figures
 
@@ -28,7 +29,9 @@ def tables(results: Figures) -> list[TextTable]:
 
 
 def title(results: Figures) -> str:
-    return f"{results[META]['data']}, by {results[META]['by']}"
+    meta = results[META]
+    where = f", where {rows_compared(meta)}" if meta["where"] else ""
+    return f"{meta['data']}, by {meta['by']}{where}"
 
 
 def score_name(name: str, figures: Figures) -> str:

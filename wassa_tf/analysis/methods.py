@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import wassa_tf
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
-from wassa_tf.analysis.notes import left_out
+from wassa_tf.analysis.notes import left_out, rows_compared
+from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.tasks import Figures
 
 # By the words that cite each in the paragraph.
@@ -28,6 +29,7 @@ def paragraph(results: Figures) -> str:
     meta = results[META]
     sentences = [
         *dict.fromkeys(it for question in meta["questions"] for it in _scoring(question)),
+        *_turns(meta),
         *(it for question in meta["questions"] for it in _rows(question, meta)),
         *_regression(results),
         *_correction(results),
@@ -57,6 +59,15 @@ def _scoring(question: Figures) -> Iterator[str]:
         )
         figures = "; ".join(f"{task}, {it}" for task, it in model["accuracy"].items())
         yield f"Its accuracy on held-out data: {figures}."
+
+
+def _turns(meta: Figures) -> Iterator[str]:
+    if meta["conversation_column"]:
+        yield f"Each turn was read with up to {CONTEXT_TURNS} turns before it in its conversation."
+    elif meta["context_column"]:
+        yield f"Each answer was read with the message that it answers ({meta['context_column']})."
+    if meta["where"]:
+        yield f"Only rows where {rows_compared(meta)} were compared."
 
 
 def _rows(question: Figures, meta: Figures) -> Iterator[str]:

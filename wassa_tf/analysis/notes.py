@@ -22,7 +22,17 @@ def left_out(question: Figures) -> str:
     return "; ".join(f"{why}: {count:,}" for why, count in question["left_out"].items())
 
 
+def rows_compared(meta: Figures) -> str:
+    """As in "role is assistant", or empty if every row was compared."""
+    return " and ".join(f"{name} is {' or '.join(it)}" for name, it in meta["where"].items())
+
+
 def _of_design(meta: Figures) -> Iterator[str]:
+    if roles := meta["mixed_roles"]:
+        yield (
+            f"The turns of every role are pooled ({', '.join(roles)}). To compare what one side "
+            "says, take only the rows of that role."
+        )
     if meta["coded"] and len(meta["group_labels"]) > 2:
         yield f"{meta['by']} has few values, so each is taken as a group, and not as an amount."
     if meta["writer_column"] is None:

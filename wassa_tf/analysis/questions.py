@@ -11,6 +11,7 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import MODEL, NOTE, NOTE_CODES, TEXT_COLUMN, prefix_of
+from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.tables.cells import first_marked, listed, parse_numbers
 from wassa_tf.tables.columns import (
     SAMPLE_ROWS,
@@ -81,10 +82,22 @@ def own_questions(frame: pd.DataFrame, text_columns: Sequence[str], source: str)
 
 
 def scored_questions(
-    frame: pd.DataFrame, text_columns: Sequence[str], predictor: "Predictor", source: str
+    frame: pd.DataFrame,
+    rows: np.ndarray,
+    text_columns: Sequence[str],
+    context: ContextColumns,
+    predictor: "Predictor",
+    source: str,
 ) -> list[Question]:
-    """Each of `text_columns`, scored now."""
-    scored = predictor.predict(without_scores(frame), text_columns)
+    """Each of `text_columns`, scored now, in the `rows` of `frame` that a mask marks."""
+    # A turn that is not compared is still the context of the next.
+    read = np.ones_like(rows) if context.conversation_column else rows
+    scored = predictor.predict(
+        without_scores(frame[read]),
+        text_columns,
+        conversation_column=context.conversation_column,
+        context_column=context.context_column,
+    )[rows[read]]
     tasks = list(predictor.tasks.values())
     return [
         _question(scored, prefix_of(it, text_columns), it, tasks, source) for it in text_columns

@@ -1,6 +1,7 @@
 """Reading a column as groups or as a number."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from wassa_tf.corpora.writers import find_writer_column, writer_ids
 from wassa_tf.errors import InputError
-from wassa_tf.tables.cells import folded, number_in, text_of
+from wassa_tf.tables.cells import folded, listed, number_in, quoted, text_of
 from wassa_tf.tables.columns import cells_of, find_column
 from wassa_tf.tasks import Score
 
@@ -77,11 +78,37 @@ def read_numbers(cells: pd.Series, source: str) -> np.ndarray:
     return Score(str(cells.name)).parse(filled, source).reindex(cells.index).to_numpy(float)
 
 
+def rows_where(frame: pd.DataFrame, where: Mapping[str, Sequence[str]], source: str) -> np.ndarray:
+    """A mask of the rows that hold, in each column of `where`, one of that column's values."""
+
+    def key(cell: object) -> str:  # as for groups: "Bot" is "bot ", and 1.0 is 1
+        return text_of(number_in(folded(cell))) or folded(cell)
+
+    rows = np.ones(len(frame), bool)
+    for column, values in where.items():
+        cells = cells_of(frame, column).tolist()
+        keys = np.array([key(cell) for cell in cells], object)
+        if absent := [value for value in values if key(value) not in keys]:
+            raise InputError(
+                f"{source}, column {quoted(column)} never holds {listed(absent)}. Give --where one "
+                f"of its values: {listed(dict.fromkeys(map(text_of, cells)), 8)}."
+            )
+        rows &= np.isin(keys, [key(value) for value in values])
+    if where and not rows.any():
+        raise InputError(f"No row of {source} meets every --where at once. Leave one out.")
+    return rows
+
+
 def read_writers(
-    frame: pd.DataFrame, requested: str | None, source: str
+    frame: pd.DataFrame, requested: str | None, source: str, conversations: str | None = None
 ) -> tuple[str | None, np.ndarray]:
-    """The writers' column, and each row's writer from 0. A row with no id is its own writer."""
+    """The writers' column, and each row's writer from 0. A row with no id is its own writer.
+
+    With no column of writers, several `conversations` serve: one's turns are not independent.
+    """
     column = find_writer_column(frame, requested, source)
+    if column is None and _numbered(frame, conversations).any():
+        column = conversations
     writers = _numbered(frame, column)
     # A bare "id" may number the rows, which does no harm. If it repeats, it names people.
     if requested is None and writers.max() + 1 == len(frame) and (it := find_column(frame, "id")):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wassa_tf.cli.context_options import ContextColumn, ConversationColumn
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 from wassa_tf.runtime import start_lean
@@ -14,6 +15,13 @@ from wassa_tf.runtime import start_lean
 def compare(
     file: Annotated[Path, Argument(help="A table with pred_* columns, or else one to score.")],
     by: Annotated[str, Option(metavar="COLUMN", help="The groups, or a number for a slope.")],
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE",
+            help="Compare only these rows, as in role=assistant. May be repeated.",
+        ),
+    ] = None,
     control: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="A column to hold constant, or length. May be repeated."),
@@ -33,6 +41,8 @@ def compare(
     text_column: Annotated[
         list[str] | None, Option(help="The column of answers. May be repeated.")
     ] = None,
+    conversation_column: ConversationColumn = None,
+    context_column: ContextColumn = None,
     model: Annotated[
         str | None, Option(help="Score with this model, even if FILE has scores.")
     ] = None,
@@ -45,7 +55,7 @@ def compare(
     ] = False,
 ) -> None:
     """Compare the scores of groups, with intervals and effect sizes."""
-    label_columns = _label_columns(labels or [])
+    label_columns, conditions = _label_columns(labels or []), _conditions(where or [])
     from wassa_tf.analysis import comparing, layout
     from wassa_tf.analysis.figures import META
     from wassa_tf.cli.figures import make_console, print_table
@@ -54,11 +64,14 @@ def compare(
     results = comparing.compare(
         file,
         by,
+        where=conditions,
         controls=control or (),
         writer_column=writer_column,
         labels=label_columns,
         by_as=by_as,
         text_columns=text_column or (),
+        conversation_column=conversation_column,
+        context_column=context_column,
         model=model,
         report=report,
         force=force,
@@ -72,6 +85,16 @@ def compare(
             print_table(output, table)
     for caution in results[META]["cautions"]:
         console.print(f"Note: {caution}")
+
+
+def _conditions(pairs: list[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for pair in pairs:
+        column, _, value = pair.partition("=")
+        if not column or not value:
+            raise InputError(f"--where {pair} is not a column and a value. Give COLUMN=VALUE.")
+        values.setdefault(column, []).append(value)
+    return values
 
 
 def _label_columns(pairs: list[str]) -> dict[str, str]:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wassa_tf.cli.context_options import ContextColumn, ConversationColumn
+
 
 def evaluate(
     file: Annotated[Path, Argument(help="The essays, with their labels unless --gold has them.")],
@@ -26,6 +28,8 @@ def evaluate(
     text_column: Annotated[str | None, Option(help="The column of essays.")] = None,
     label_column: Annotated[str | None, Option(help="The column of --task's labels.")] = None,
     writer_column: Annotated[str | None, Option(help="The column of writers' ids.")] = None,
+    conversation_column: ConversationColumn = None,
+    context_column: ContextColumn = None,
     task: Annotated[
         list[str] | None,
         Option(help="Only this task: NAME, or NAME:score, :class or :labels. May be repeated."),
@@ -52,6 +56,8 @@ def evaluate(
         text_column=text_column,
         label_column=label_column,
         writer_column=writer_column,
+        conversation_column=conversation_column,
+        context_column=context_column,
         task=task,
         scale=scale,
         force=force,

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
+from wassa_tf.cli.context_options import ContextColumn, ConversationColumn
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 from wassa_tf.runtime import start_lean
@@ -33,6 +34,8 @@ def predict(
     text_column: Annotated[
         list[str] | None, Option(help="The column of essays. Repeat it for several.")
     ] = None,
+    conversation_column: ConversationColumn = None,
+    context_column: ContextColumn = None,
     explain: Annotated[
         bool, Option("--explain", help="Say how far each sentence moves each score.")
     ] = False,
@@ -62,6 +65,8 @@ def predict(
             report=report,
             submission=submission,
             force=force,
+            conversation_column=conversation_column,
+            context_column=context_column,
         )
     if out != "-":
         for tally in summary.tallies:

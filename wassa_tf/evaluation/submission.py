@@ -7,22 +7,34 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.tasks import OneOf, SeveralOf, Task
 from wassa_tf.tasks.classes import JOINER
-from wassa_tf.tasks.shipped import DISTRESS, EMOTION, EMPATHY
+from wassa_tf.tasks.shipped import DISTRESS, EMOTION, EMPATHY, TURN_TASKS
 
 log = logging.getLogger(__name__)
 
 SCORES_FILE = "predictions_EMP.tsv"
 EMOTIONS_FILE = "predictions_EMO.tsv"
+TURNS_FILE = "predictions_CONVT.tsv"
 
 _COLUMNS = {
     SCORES_FILE: [EMPATHY.predicted, DISTRESS.predicted],
     EMOTIONS_FILE: [EMOTION.predicted],
+    TURNS_FILE: [task.predicted for task in TURN_TASKS],
 }
+_LINES = {
+    SCORES_FILE: "empathy, a tab and distress",
+    EMOTIONS_FILE: "one emotion",
+    TURNS_FILE: "intensity, polarity and empathy, with tabs between",
+}
+# A few of the track's own turns are only "?" or ":)", and it wants a line for each. They get the
+# raters' means for the 8 such turns of the training file. Any other turn with no score gets the
+# means of all 11,166. Being constants, these cannot carry anything over from later turns.
+_WORDLESS_TURN, _AVERAGE_TURN = (0.5, 1.0, 0.3), (2.2, 1.3, 2.1)
 _MAX_BYTES = 200_000_000
 _NUMBER = re.compile(r"[-+.\deE]*\d")
 _EMOTIONS_OF_2023 = {*EMOTION.classes, "hope"}
@@ -40,9 +52,12 @@ class SubmissionWriter:
     def __init__(self, tasks: Sequence[Task]) -> None:
         given = {task.predicted for task in tasks}
         self._files = {name: it for name, it in _COLUMNS.items() if given.intersection(it)}
+        if not given.issuperset(_COLUMNS[TURNS_FILE]):  # a user's own "polarity" is no entry
+            self._files.pop(TURNS_FILE, None)
         if not self._files:
             raise InputError(
-                "A submission holds empathy and distress, or emotion, and this model predicts "
+                "A submission holds empathy and distress, or emotion, or a turn's intensity, "
+                "polarity and shown_empathy. This model predicts "
                 f"{', '.join(task.name for task in tasks)}. Leave out --submission."
             )
         if missing := set().union(*self._files.values()) - given:
@@ -51,7 +66,7 @@ class SubmissionWriter:
                 "Use a model that predicts both."
             )
         self._parts: dict[str, list[str]] = {}
-        self._rows = 0
+        self._rows = self._unscored_turns = 0
         self._model_is_of_2023 = any(
             isinstance(task, SeveralOf) or (isinstance(task, OneOf) and "hope" in task.classes)
             for task in tasks
@@ -61,11 +76,20 @@ class SubmissionWriter:
     def add(self, chunk: pd.DataFrame) -> None:
         """Take in the next rows, `chunk`: the input's columns and the pred_* ones."""
         for name, columns in self._files.items():
-            self._require_scored(chunk, columns)
-            cells = chunk[columns] if name == SCORES_FILE else self._emotions(chunk).to_frame()
+            if name == TURNS_FILE:
+                cells = self._turns(chunk)
+            else:
+                self._require_scored(chunk, columns)
+                cells = chunk[columns] if name == SCORES_FILE else self._emotions(chunk).to_frame()
             lines = ("\t".join(map(str, row)) + "\n" for row in cells.to_numpy())
             self._parts.setdefault(name, []).append("".join(lines))
         self._rows += len(chunk)
+
+    def _turns(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        scores = chunk[_COLUMNS[TURNS_FILE]]
+        self._unscored_turns += int(scores.isna().any(axis=1).sum())
+        wordless = (chunk["pred_note_codes"] == "no_words").to_numpy()[:, None]
+        return scores.mask(scores.isna(), np.where(wordless, _WORDLESS_TURN, _AVERAGE_TURN))
 
     def _emotions(self, chunk: pd.DataFrame) -> pd.Series:
         """The labels as the year has them: "sadness" in 2022, and "Hope/Sadness" in 2023.
@@ -102,6 +126,17 @@ class SubmissionWriter:
             raise InputError(
                 "There are no predictions to put in a submission. Give a file with essays."
             )
+        if self._unscored_turns > self._rows / 2:
+            raise InputError(
+                f"{self._unscored_turns:,} of the {self._rows:,} turns have no score, too many for "
+                "a submission. Check that --text-column names the column of turns."
+            )
+        if self._unscored_turns:
+            log.info(
+                "Turns with no score: %s. In the submission alone, each gets the raters' means "
+                "from the track's training turns.",
+                f"{self._unscored_turns:,}",
+            )
         with zipfile.ZipFile(out, "w") as archive:
             for name, parts in self._parts.items():
                 archive.writestr(name, "".join(parts), zipfile.ZIP_DEFLATED)
@@ -121,7 +156,7 @@ def read_submission(path: Path) -> pd.DataFrame | None:
         return None
     if not files:
         raise InputError(
-            f"{path} holds neither {SCORES_FILE} nor {EMOTIONS_FILE}. "
+            f"{path} holds none of {', '.join(_COLUMNS)}. "
             "Give a submission, or a table with a pred_empathy column."
         )
     tracks = {name: _parse(data, name, f"{name} in {path}") for name, data in files.items()}
@@ -153,14 +188,17 @@ def _unzip(path: Path) -> dict[str, bytes]:
 
 
 def _headerless_kind(path: Path) -> str | None:
-    """Which of the two files this is, going by its first line and then by its name."""
+    """Which of the tracks' files this is, going by its first line and then by its name."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         first = file.readline(1000).strip().lower()
     if "pred_" in first or "llm_" in first:  # a table's header
         return None
     cells = [cell.strip() for cell in first.split("\t")]
     if all(map(_NUMBER.fullmatch, cells[:2])):
-        return SCORES_FILE
+        three_numbers = len(cells) == 3 and _NUMBER.fullmatch(cells[2])
+        by_line = TURNS_FILE if three_numbers else SCORES_FILE
+        # Either may have extra columns, so an official name settles it.
+        return path.name if path.name in (SCORES_FILE, TURNS_FILE) else by_line
     if _EMOTIONS_OF_2023.intersection(cells[0].split(JOINER)):
         return EMOTIONS_FILE
     return path.name if path.name in _COLUMNS else None
@@ -176,9 +214,9 @@ def _parse(data: bytes, name: str, where: str) -> pd.DataFrame:
         rows = [row[: len(columns)] for row in rows]
     for number, row in enumerate(rows, 1):
         if len(row) < len(columns) or not all(row):
-            wanted = "empathy, a tab and distress" if name == SCORES_FILE else "one emotion"
             raise InputError(
                 f"Line {number:,} of {where} is {lines[number - 1][:60]!r}, where a submission "
-                f"has {wanted}. Correct it, or give a table with a header such as {columns[0]}."
+                f"has {_LINES[name]}. Correct it, or give a table with a header such as "
+                f"{columns[0]}."
             )
     return pd.DataFrame(rows, columns=columns, dtype=str)

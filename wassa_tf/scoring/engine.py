@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora.details import check_writer_columns, has_columns
-from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.schema import CONTEXT_TURNS, WRITER_COLUMNS
 from wassa_tf.tables.reading import Table
 from wassa_tf.tasks import Task
 
@@ -27,6 +27,10 @@ class Engine(Protocol):
         """The writers' details that each head reads."""
 
     @property
+    def reads_context(self) -> bool:
+        """Whether any head reads the messages before a text."""
+
+    @property
     def most_at_once(self) -> tuple[int, int]:
         """The rows and the characters that one `run` should get."""
 
@@ -37,8 +41,19 @@ class Engine(Protocol):
     def describe(self) -> list[str]:
         """For each task, a line that names its model and, if that is known, its accuracy."""
 
-    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
-        """The graph's outputs. `writer` is [essays, WRITER_COLUMNS], with NaN for unknown."""
+    def run(self, essays: list[str], writer: np.ndarray, context: np.ndarray) -> Outputs:
+        """The graph's outputs.
+
+        Args:
+            essays: The texts to score.
+            writer: [essays, WRITER_COLUMNS], with NaN for unknown.
+            context: [essays, CONTEXT_TURNS]: the message before, then the one before that, or "".
+        """
+
+
+def no_context(rows: int) -> np.ndarray:
+    """The `context` of texts that stand alone."""
+    return np.full((rows, CONTEXT_TURNS), "", object)
 
 
 def all_of(writer_sets: Sequence[Sequence[str]]) -> tuple[str, ...]:
@@ -51,19 +66,27 @@ def check_details(table: Table | pd.DataFrame, engine: Engine) -> None:
     check_writer_columns(table, all_of(whole))
 
 
-def run_in_batches(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Outputs:
+def run_in_batches(
+    engine: Engine, essays: Sequence[str], writer: np.ndarray, context: np.ndarray
+) -> Outputs:
     runs = [
-        engine.run(list(essays[it]), writer[it]) for it in batches(essays, *engine.most_at_once)
+        engine.run(list(essays[it]), writer[it], context[it])
+        for it in batches(essays, context, *engine.most_at_once)
     ]
     return {name: np.concatenate([outputs[name] for outputs in runs]) for name in runs[0]}
 
 
-def batches(essays: Sequence[str], most_rows: int, most_characters: int) -> Iterator[slice]:
-    """Always at least one batch. An essay longer than `most_characters` has one to itself."""
+def batches(
+    essays: Sequence[str], context: np.ndarray, most_rows: int, most_characters: int
+) -> Iterator[slice]:
+    """Always at least one batch. A row longer than `most_characters` has one to itself."""
     first = characters = 0
-    for row, essay in enumerate(essays):
-        characters += len(essay)
+    held: set[str] = set()
+    for row, (essay, before) in enumerate(zip(essays, context.tolist(), strict=True)):
+        # The graph encodes a message once, however many of the batch's rows follow it.
+        characters += len(essay) + sum(map(len, set(before) - held))
         if row > first and (row - first == most_rows or characters > most_characters):
             yield slice(first, row)
-            first, characters = row, len(essay)
+            first, characters, held = row, len(essay) + sum(map(len, set(before))), set()
+        held.update((essay, *before))
     yield slice(first, None)

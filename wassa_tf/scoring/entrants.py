@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,13 @@ from wassa_tf.evaluation.prediction_files import parse_predictions, read_predict
 from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.scoring.predictor import Predictor, load
 from wassa_tf.tables.cells import listed, quoted
-from wassa_tf.tables.columns import find_column
+from wassa_tf.tables.columns import cells_of, find_column
 from wassa_tf.tasks import OneOf, Score, SeveralOf, Task
 from wassa_tf.tasks.classes import split_label
+from wassa_tf.tasks.shipped import TURN_TASKS
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,30 @@ class Entrant:
     predictor: Predictor | None = None
     made: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    def predict(self, corpus: pd.DataFrame, tasks: Sequence[Task]) -> pd.DataFrame:
-        """The pred_* columns of `tasks`, for each row of `corpus`."""
+    @property
+    def reads_context(self) -> bool:
+        return self.predictor is not None and self.predictor.reads_context
+
+    def predict(
+        self,
+        corpus: pd.DataFrame,
+        tasks: Sequence[Task],
+        table: pd.DataFrame,
+        context: ContextColumns,
+    ) -> pd.DataFrame:
+        """The pred_* columns of `tasks`, for `corpus`, whose rows' `context` is in `table`."""
         if self.predictor is None:
             return parse_predictions(self.made, tasks, self.name)
         details = [name for name in WRITER_COLUMNS if corpus[name].notna().any()]
-        return self.predictor.predict(corpus[["essay", *details]]).filter(regex="^pred_")
+        rows = corpus[["essay", *details]]
+        options: dict[str, Any] = {}
+        if self.reads_context and context.column is not None:
+            rows = rows.assign(context=cells_of(table, context.column))
+            options = {
+                "conversation_column": context.conversation_column and "context",
+                "context_column": context.context_column and "context",
+            }
+        return self.predictor.predict(rows, **options).filter(regex="^pred_")
 
     def among(self, tasks: Sequence[Task]) -> list[Task]:
         """Those of `tasks` that it predicts. A model's score is no match for a class."""
@@ -170,6 +191,8 @@ def from_columns(made: pd.DataFrame, name: str) -> Entrant:
     names a model that is at hand, that model's training essays and label columns count.
     """
     tasks = {task.name: task for task in tasks_in(made)}
+    if all(task.name in tasks for task in TURN_TASKS):  # these know the track's columns of labels
+        tasks |= {task.name: task for task in TURN_TASKS}
     cells = made["pred_model"].dropna().astype(str).unique() if "pred_model" in made else ()
     identities = [it.strip() for cell in cells for it in cell.split(" + ") if "@" in it]
     models: dict[str, Model] = {}

@@ -20,6 +20,7 @@ from wassa_tf.evaluation.assessment import assess, compare_fairly
 from wassa_tf.evaluation.prediction_files import prediction_columns
 from wassa_tf.scoring import entrants
 from wassa_tf.scoring.columns import TEXT_COLUMN
+from wassa_tf.scoring.conversations import ContextColumns, frame_with_context
 from wassa_tf.scoring.entrants import Entrant
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tables.columns import find_column, find_text_column
@@ -40,6 +41,8 @@ def evaluate(
     text_column: str | None = None,
     label_column: str | None = None,
     writer_column: str | None = None,
+    conversation_column: str | None = None,
+    context_column: str | None = None,
     task: str | Sequence[str] | None = None,
     scale: Scale | None = None,
     force: bool = False,
@@ -62,6 +65,9 @@ def evaluate(
         label_column: The column of one task's labels. By default, the column that the model
             learnt from, or else the one with the task's name.
         writer_column: The column of writers' ids, if it cannot be found unasked.
+        conversation_column: For a model that reads context: the column of conversations' ids.
+            Each row is read after the earlier rows with its id. A chat log's is known.
+        context_column: Or the column with the message that each row answers.
         task: One task's name or several, each with ":score", ":class" or ":labels" after it if
             you like. By default, every task that has both labels and predictions.
         scale: The lowest and the highest possible label of a score, if not the model's.
@@ -83,14 +89,25 @@ def evaluate(
     paths = [it for it in (data, gold, predictions, against, *trains) if isinstance(it, str | Path)]
     to_report = None if report is None else Destinations(paths, force).report(report)
 
-    table, source = frame_of(data), name_of(data)
-    sides, text = _entrants(table, source, text_column, model, predictions, against)
+    table, context = frame_with_context(data, conversation_column, context_column)
+    source = name_of(data)
+    sides, text = _entrants(table, source, text_column, context, model, predictions, against)
     first = sides[0]
+    if run := [side for side in sides if side.predictor is not None]:
+        context.read_by(run[0].name, any(side.reads_context for side in run))
     wanted = [_for_labels(it, scale, label_column) for it in _wanted_tasks(first, task)]
     if label_column is not None and len(wanted) > 1:
         raise InputError("--label-column holds the labels of one task. Name it with --task.")
     named = {wanted[0].name: label_column} if label_column else {}
-    study = Corpus(data, None, text, writer_column, named, gold)
+    study = Corpus(
+        data,
+        text_column=text,
+        writer_column=writer_column,
+        label_columns=named,
+        gold=gold,
+        conversation_column=context.conversation_column,
+        context_column=context.context_column,
+    )
     corpus, tasks = _labelled(study, table, wanted, sides, all_needed=_requests(task) != [])
 
     exposures = [side.exposure(corpus, tasks) for side in sides]
@@ -104,7 +121,7 @@ def evaluate(
         else:
             log.info("%s", shared.describe())
 
-    scored = [side.predict(corpus, side.among(tasks)) for side in sides]
+    scored = [side.predict(corpus, side.among(tasks), table, context) for side in sides]
     for side, columns in zip(sides, scored, strict=True):
         warnings += side.misfits(corpus, columns, tasks)
     results = assess(corpus, scored[0], tasks, unseen[0])
@@ -134,6 +151,7 @@ def _entrants(
     table: pd.DataFrame,
     source: str,
     text_column: str | None,
+    context: ContextColumns,
     model: str | Path | Predictor | None,
     predictions: Source | None,
     against: Source | Predictor | None,
@@ -145,7 +163,7 @@ def _entrants(
     if text_column is None and TEXT_COLUMN in table and len(table):  # the one that was scored
         text_column = find_column(table.columns, table[TEXT_COLUMN].iloc[0])
     needs_text = predictions is None and own.columns.empty
-    text = _text_column(table, text_column, source, needs_text)
+    text = _text_column(context.candidates(table, text_column), text_column, source, needs_text)
     if predictions is not None:
         first = entrants.from_file(predictions, table, text)
     elif needs_text:

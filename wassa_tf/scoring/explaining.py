@@ -39,14 +39,20 @@ def passages(essay: str) -> list[tuple[int, int]]:
     return [(group[0][0], group[-1][1]) for group in groups]
 
 
-def explain(engine: Engine, essays: Sequence[str], writer: np.ndarray) -> Iterator[str]:
-    """For each essay, JSON: a list of parts, each with the score minus the score without it."""
+def explain(
+    engine: Engine, essays: Sequence[str], writer: np.ndarray, context: np.ndarray
+) -> Iterator[str]:
+    """For each essay, JSON: a list of parts, each with the score minus the score without it.
+
+    Every variant of an essay keeps its `context`, so that only the missing part moves a score.
+    """
     scores = [name for name, task in engine.tasks.items() if isinstance(task, Score)]
     for first in range(0, len(essays), _ESSAYS_AT_A_TIME):
         rows = range(len(essays))[first : first + _ESSAYS_AT_A_TIME]
         variants = [list(_variants(essays[row], writer[row])) for row in rows]
         _, texts, details = zip(*(it for essay in variants for it in essay), strict=True)
-        outputs = run_in_batches(engine, texts, np.array(details))
+        before = context[rows].repeat(list(map(len, variants)), axis=0)
+        outputs = run_in_batches(engine, texts, np.array(details), before)
         whole = 0
         for essay in variants:
             others = [(part, "", whole + n) for n, (part, _, _) in enumerate(essay)][1:]

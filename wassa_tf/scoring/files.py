@@ -18,10 +18,11 @@ from wassa_tf.scoring.columns import (
     prefix_of,
     variable_labels,
 )
+from wassa_tf.scoring.conversations import ContextColumns, conversation_advice
 from wassa_tf.scoring.engine import Engine, check_details
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import score_table
-from wassa_tf.scoring.summary import Summary, Tally
+from wassa_tf.scoring.summary import Summary, Tally, language_advice
 from wassa_tf.tables.cells import text_of
 from wassa_tf.tables.columns import cells_of
 from wassa_tf.tables.reading import Table
@@ -40,6 +41,8 @@ def score_file(
     report: Path | None = None,
     submission: Path | None = None,
     force: bool = False,
+    conversation_column: str | None = None,
+    context_column: str | None = None,
 ) -> Summary:
     """Write `table` with its scores, carrying on from where an interrupted run stopped.
 
@@ -52,9 +55,14 @@ def score_file(
         report: Where to write an HTML report too.
         submission: Where to write a shared task's zip too.
         force: Replace files that are not earlier outputs.
+        conversation_column: Give each row the earlier rows with its id here. A chat log's is known.
+        context_column: Give each row the message that it answers, from this column.
     """
     sample = table.sample()
-    columns = choose_text_columns(sample, text_column, table.name)
+    context = ContextColumns.find(
+        table.columns, table.name, conversation_column, context_column, table.conversation_column
+    )
+    columns = choose_text_columns(context.candidates(sample, text_column), text_column, table.name)
     if submission and len(columns) > 1:
         raise InputError("A submission is for one column of essays. Give --text-column once.")
     destinations = Destinations([table], force)
@@ -66,7 +74,7 @@ def score_file(
     engine = start_engine()
     check_details(table, engine)
     name_column = len(columns) == 1 and not is_obvious(sample, columns[0])
-    score = RowScorer(engine, columns, explain, name_column)
+    score = RowScorer(engine, columns, explain, name_column, context)
     tasks = list(engine.tasks.values())
 
     # Each of these takes in the rows as they are written, so that memory stays flat.
@@ -90,13 +98,15 @@ def score_file(
             return _with_offsets_as_written(chunk, columns)
         return chunk
 
+    options = (columns, explain, score.context.conversation_column, score.context.context_column)
     score_table(
         table,
         score,
         to_table,
-        lambda: repr((__version__, engine.fingerprint, engine.identity, columns, explain)),
+        lambda: repr((__version__, engine.fingerprint, engine.identity, options)),
         finish,
         variable_labels(tasks, columns),
+        score.skip if score.context.conversation_column else None,
     )
     if to_report:
         with to_report.writing() as draft:
@@ -106,7 +116,8 @@ def score_file(
         with to_submission.writing() as draft:
             entry.write(draft)
         logger.info("Wrote %s", submission)
-    return Summary(to_table.path, tallies)
+    advice = conversation_advice(table.columns, context, engine.reads_context)
+    return Summary(to_table.path, tallies, advice + language_advice(tallies, tasks))
 
 
 def _with_offsets_as_written(chunk: pd.DataFrame, text_columns: Sequence[str]) -> pd.DataFrame:

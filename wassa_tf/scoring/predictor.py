@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.encoder.checkpoint import find_checkpoint
+from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
 from wassa_tf.runtime import check_precision, choose_precision, collection_paused, start_tensorflow
 from wassa_tf.scoring.columns import choose_text_columns, is_obvious, with_scores
-from wassa_tf.scoring.engine import Outputs, all_of, batches, check_details
+from wassa_tf.scoring.conversations import NO_CONTEXT, ContextColumns
+from wassa_tf.scoring.engine import Outputs, all_of, batches, check_details, no_context
 from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table, require_text
 from wassa_tf.scoring.rows import RowScorer, texts_to_read
 from wassa_tf.systems.spec import HeadSpec
@@ -54,6 +56,9 @@ class Predictor:
         essays: Essays | pd.DataFrame | Mapping[str, Any],
         text_column: str | Sequence[str] | None = None,
         explain: bool = False,
+        *,
+        conversation_column: str | None = None,
+        context_column: str | None = None,
     ) -> pd.DataFrame:
         """Score essays.
 
@@ -63,6 +68,9 @@ class Predictor:
             text_column: The table's column of essays. The default is the one that holds text.
                 With a list of several, each one's outputs take its name first: `Q4_pred_note`.
             explain: Add `pred_explanation`, which says how far each sentence moves each score.
+            conversation_column: For a model that reads context, such as `replies`: the table's
+                column of conversations' ids. Each row is read after the earlier rows with its id.
+            context_column: Or its column with the message that each row answers.
 
         Returns:
             One row for each essay, in order: the input's columns, then the pred_* columns.
@@ -71,13 +79,24 @@ class Predictor:
             >>> wassa_tf.load().predict(["I wish I could help them."])
         """
         frame, columns, name_column = as_frame(essays), [ESSAY], False
+        context = NO_CONTEXT
         if is_table(essays):
-            columns = _text_columns(frame, text_column)
+            context = ContextColumns.find(
+                frame.columns, "the table", conversation_column, context_column
+            )
+            columns = _text_columns(context.candidates(frame, text_column), text_column)
+            if context.context_column is not None:
+                require_text(cells_of(frame, context.context_column), "The table")
             sample = frame.iloc[:: max(1, len(frame) // SAMPLE_ROWS)]
             name_column = len(columns) == 1 and not is_obvious(sample, columns[0])
             check_details(frame, self)
+        elif conversation_column is not None or context_column is not None:
+            raise InputError(
+                "Context comes from a table's column, and these essays are not a table. Give a "
+                'DataFrame or a dict, as in {"message": ["..."], "reply": ["..."]}.'
+            )
         numbered = frame.reset_index(drop=True)
-        score = RowScorer(self, columns, explain, name_column)
+        score = RowScorer(self, columns, explain, name_column, context)
         scores = pd.concat(map(score, _in_steps(numbered, "Scoring")))
         return with_scores(numbered, scores).set_axis(frame.index)
 
@@ -100,7 +119,7 @@ class Predictor:
         features = []
         for step in _in_steps(frame, "Embedding"):
             texts = texts_to_read(step, column)
-            for rows in batches(texts, *self.most_at_once):
+            for rows in batches(texts, no_context(len(texts)), *self.most_at_once):
                 features.append(self._embedding_graph(texts[rows]).numpy())
         return np.concatenate(features, dtype=np.float32)
 
@@ -139,6 +158,11 @@ class Predictor:
         return all_of(self.writer_sets)
 
     @property
+    def reads_context(self) -> bool:
+        """Whether it reads the messages before a text, where a row has them."""
+        return any(spec.recipe.reads_context for spec in self.heads)
+
+    @property
     def history(self) -> dict[str, dict[str, list[float]]]:
         curves = {task: model.metrics["history"].get(task) for task, model in self.models.items()}
         return {task: curve for task, curve in curves.items() if curve}
@@ -160,8 +184,7 @@ class Predictor:
         """Which model each task got, with its validation figure."""
         return [f"{t}: {label_of(m)}, {headline(m, t)}" for t, m in self.models.items()]
 
-    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
-        context = np.full((len(essays), 2), "", object)
+    def run(self, essays: list[str], writer: np.ndarray, context: np.ndarray) -> Outputs:
         return {name: value.numpy() for name, value in self.graph(essays, writer, context).items()}
 
     @functools.cached_property

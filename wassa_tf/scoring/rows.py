@@ -18,6 +18,7 @@ from wassa_tf.scoring.columns import (
     outputs_of,
     prefix_of,
 )
+from wassa_tf.scoring.conversations import NO_CONTEXT, ContextColumns
 from wassa_tf.scoring.engine import Engine, Outputs, all_of, run_in_batches
 from wassa_tf.tables.columns import essays_of
 from wassa_tf.tasks import Score, Task
@@ -40,18 +41,29 @@ def prediction_frame(outputs: Outputs, tasks: Collection[Task]) -> pd.DataFrame:
 
 def texts_to_read(frame: pd.DataFrame, column: str) -> list[str]:
     """The essays in `column`, as the graph takes them."""
+    return _within_limit(essays_of(frame, column))
+
+
+def _within_limit(essays: Sequence[str]) -> list[str]:
     # One character past the limit is enough for the graph to refuse an essay.
-    return [essay[: MAX_ESSAY_CHARACTERS + 1] for essay in essays_of(frame, column)]
+    return [essay[: MAX_ESSAY_CHARACTERS + 1] for essay in essays]
+
+
+def _key(essay: str, details: np.ndarray, before: Sequence[str]) -> bytes:
+    """A digest of all that a row's scores depend on."""
+    texts = b"\xff".join(text.encode() for text in (essay, *before))  # no UTF-8 holds that byte
+    return hashlib.blake2b(details.tobytes() + texts, digest_size=16).digest()
 
 
 class RowScorer:
-    """Scores chunks of one table. A row like a recent one is not run again.
+    """Scores the chunks of one table, in order. A row like a recent one is not run again.
 
     Args:
         engine: The model.
         text_columns: The columns of essays.
         explain: Add `pred_explanation`.
         name_column: Add `pred_text_column`, with the name of the one text column.
+        context: Where the messages before each row are.
     """
 
     def __init__(
@@ -60,6 +72,7 @@ class RowScorer:
         text_columns: Sequence[str],
         explain: bool = False,
         name_column: bool = False,
+        context: ContextColumns = NO_CONTEXT,
     ) -> None:
         if explain and not any(isinstance(task, Score) for task in engine.tasks.values()):
             raise InputError(
@@ -67,29 +80,40 @@ class RowScorer:
                 f"({', '.join(engine.tasks)}). Leave it out, or use another model."
             )
         self.engine, self.text_columns, self.explain = engine, text_columns, explain
+        self.context = context.read_by(engine.identity, engine.reads_context)
+        self._readers = {column: self.context.reader() for column in text_columns}
         self._provenance = {TEXT_COLUMN: text_columns[0]} if name_column else {}
         self._provenance[MODEL] = engine.identity
         self._remembered: OrderedDict[bytes, tuple[Any, ...]] = OrderedDict()
         self._types: dict[str, Any] = {}
 
-    def __call__(self, chunk: pd.DataFrame) -> pd.DataFrame:
-        """The new columns for `chunk`, with its index."""
+    def __call__(self, chunk: pd.DataFrame, before: np.ndarray | None = None) -> pd.DataFrame:
+        """The new columns for `chunk`, with its index. `before` is its context, if known."""
         details = parse_details(chunk, all_of(self.engine.writer_sets))
         writer = details.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
+        # Turns that share a batch share the work on their context.
+        order = self.context.grouped_rows(chunk)
         parts = []
-        for column in self.text_columns:
-            scores = self._score_once(texts_to_read(chunk, column), writer)
+        for column, reader in self._readers.items():
+            essays = essays_of(chunk, column)
+            context = reader(chunk, essays) if before is None else before
+            scores = self._score_once(_within_limit(essays), writer, context, order)
             parts.append(scores.add_prefix(prefix_of(column, self.text_columns)))
         return pd.concat(parts, axis=1).set_axis(chunk.index).assign(**self._provenance)
 
-    def _score_once(self, essays: list[str], writer: np.ndarray) -> pd.DataFrame:
-        keys = [
-            hashlib.blake2b(row.tobytes() + essay.encode(), digest_size=16).digest()
-            for essay, row in zip(essays, writer, strict=True)
-        ]
-        new = {key: row for row, key in enumerate(keys) if key not in self._remembered}
+    def skip(self, chunk: pd.DataFrame) -> None:
+        """Pass over rows that an earlier run scored, which the next rows may still reply to."""
+        for column, reader in self._readers.items():
+            reader(chunk, essays_of(chunk, column))
+
+    def _score_once(
+        self, essays: list[str], writer: np.ndarray, context: np.ndarray, order: np.ndarray
+    ) -> pd.DataFrame:
+        keys = list(map(_key, essays, writer, context.tolist()))
+        new = {keys[row]: row for row in order.tolist() if keys[row] not in self._remembered}
         if new or not self._types:  # even no rows need their columns
-            frame = self._score([essays[row] for row in new.values()], writer[list(new.values())])
+            rows = list(new.values())
+            frame = self._score([essays[row] for row in rows], writer[rows], context[rows])
             self._types = frame.dtypes.to_dict()
             results = zip(*(frame[name].tolist() for name in frame), strict=True)
             self._remembered.update(zip(new, results, strict=True))
@@ -101,13 +125,14 @@ class RowScorer:
             self._remembered.popitem(last=False)
         return scores.astype(self._types)
 
-    def _score(self, essays: list[str], writer: np.ndarray) -> pd.DataFrame:
-        outputs = run_in_batches(self.engine, essays, writer)
+    def _score(self, essays: list[str], writer: np.ndarray, context: np.ndarray) -> pd.DataFrame:
+        outputs = run_in_batches(self.engine, essays, writer, context)
         frame = prediction_frame(outputs, self.engine.tasks.values())
         if self.explain:
             from wassa_tf.scoring.explaining import explain  # nltk is slow to import
 
             rows = np.flatnonzero(outputs["status"] == 0)
-            found = list(explain(self.engine, [essays[row] for row in rows], writer[rows]))
+            scored = [essays[row] for row in rows]
+            found = list(explain(self.engine, scored, writer[rows], context[rows]))
             frame[EXPLANATION] = pd.Series(found, rows, "str").reindex(frame.index).fillna("")
         return frame

@@ -53,11 +53,13 @@ def score_table(
     fingerprint: Callable[[], str],
     finish: Finish = lambda chunk: chunk,
     labels: Mapping[str, str] | None = None,
+    skip: Callable[[pd.DataFrame], None] | None = None,
 ) -> None:
     """Write each row of `table` with the new columns that `score` gives its chunk.
 
     `fingerprint()` identifies the model and options, and may be slow. `finish` gets each output
     chunk, in order, and returns it as it should be written. `labels` describe the new columns.
+    `skip` gets the chunks that an interrupted run had scored, if later scores depend on them.
     """
     if out.is_standard_output:
         out.write_table(_joined(_scored(table, score, 0), finish))
@@ -68,6 +70,9 @@ def score_table(
         with _workspace(out.target, key) as journal:
             if done := journal.recover():
                 log.info("Carrying on after row %s of %s.", f"{done:,}", f"{table.rows:,}")
+                if skip is not None:
+                    for chunk in _first_rows(table, done):
+                        skip(chunk)
             for _, scores in _scored(table, score, done):
                 journal.append(scores)
             out.write_table(_joined(_replayed(table, journal), finish), labels)
@@ -77,6 +82,14 @@ def score_table(
             f"Could not finish {out.path}: {error.strerror or error}. "
             "Once that is put right, the same command carries on where it stopped."
         ) from error
+
+
+def _first_rows(table: Table, count: int) -> Iterator[pd.DataFrame]:
+    chunks = table.chunks(lambda: min(count, _MOST_ROWS))
+    while count:
+        chunk = next(chunks)
+        yield chunk
+        count -= len(chunk)
 
 
 def _joined(scored: Scored, finish: Finish) -> Iterator[pd.DataFrame]:

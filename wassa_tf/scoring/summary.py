@@ -11,7 +11,7 @@ from wassa_tf.scoring.columns import NOTE, NOTE_CODES
 from wassa_tf.tables.cells import quoted
 from wassa_tf.tables.columns import essays_of
 from wassa_tf.tables.writing import is_standard_output
-from wassa_tf.tasks import Task
+from wassa_tf.tasks import SHIPPED, Task
 
 _ROWS_SHOWN = 10
 
@@ -56,16 +56,27 @@ class Tally:
         return notes
 
 
+def language_advice(tallies: Sequence[Tally], tasks: Collection[Task]) -> list[str]:
+    """What to tell a user whose answers a model of `tasks` turned away for their language."""
+    if not any(tally.notes["not_english"] for tally in tallies):
+        return []
+    advice = "This model reads only English. --model multilingual reads other languages too"
+    if any(task.name not in SHIPPED for task in tasks):
+        advice += f", but scores other things: {', '.join(SHIPPED)}"
+    return [f"{advice}."]
+
+
 class Summary:
     """A finished run.
 
     Attributes:
         out: Where the table went, or "-".
         tallies: One for each text column.
+        advice: Sentences on a model or an option that would suit the table better.
     """
 
-    def __init__(self, out: Path, tallies: Sequence[Tally]) -> None:
-        self.out, self.tallies = out, tallies
+    def __init__(self, out: Path, tallies: Sequence[Tally], advice: Sequence[str] = ()) -> None:
+        self.out, self.tallies, self.advice = out, tallies, advice
 
     @property
     def rows(self) -> int:
@@ -82,4 +93,4 @@ class Summary:
             if len(self.tallies) > 1:
                 lines.append(f"Column {quoted(tally.text_column)}: {tally.scored:,} scored")
             lines += tally.lines()
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.advice])

@@ -14,12 +14,14 @@ import requests
 
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.schema import WRITER_COLUMNS
-from wassa_tf.scoring.engine import Outputs, all_of
+from wassa_tf.scoring.engine import Outputs, all_of, no_context
 from wassa_tf.serving.signatures import (
+    CONTEXT_INPUTS,
     DESCRIBE,
     DESCRIPTION_FORMAT,
     MODEL_NAME,
     TEXT_ONLY,
+    WITH_CONTEXT,
     WITH_WRITER,
     writer_inputs,
 )
@@ -62,6 +64,7 @@ class Server:
             self.identity = " + ".join(dict.fromkeys(self.identities.values()))
             self.writer_sets: list[list[str]] = about["writer_sets"]
             self.writer_columns = all_of(self.writer_sets)
+            self.reads_context = bool(about["context_turns"])
             self.fingerprint = json.dumps(about)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             if isinstance(error, InputError):
@@ -73,16 +76,21 @@ class Server:
         """Which model each task got."""
         return [f"{task}: {identity}" for task, identity in self.identities.items()]
 
-    def run(self, essays: list[str], writer: np.ndarray) -> Outputs:
-        """The outputs for `essays`, given `writer`: [essays, WRITER_COLUMNS], NaN for unknown."""
+    def run(self, essays: list[str], writer: np.ndarray, context: np.ndarray) -> Outputs:
+        """The outputs for `essays`, given `writer` and `context` as `Engine.run` takes them."""
         if not essays:  # the server refuses an empty request, and the columns are still needed
-            blank = self.run([""], np.full((1, len(WRITER_COLUMNS)), np.nan))
+            blank = self.run([""], np.full((1, len(WRITER_COLUMNS)), np.nan), no_context(1))
             return {name: values[:0] for name, values in blank.items()}
         inputs: dict[str, list[Any]] = {"essay": essays}
+        signature = TEXT_ONLY
         if self.writer_columns:
+            signature = WITH_WRITER
             for name in writer_inputs(self.writer_columns):
                 inputs[name] = writer[:, WRITER_COLUMNS.index(name)].tolist()
-        reply = self._predict(WITH_WRITER if self.writer_columns else TEXT_ONLY, inputs)
+        if self.reads_context:
+            signature = WITH_CONTEXT
+            inputs |= zip(CONTEXT_INPUTS, context.T.tolist(), strict=True)
+        reply = self._predict(signature, inputs)
         if not isinstance(reply, dict) or {len(it) for it in reply.values()} != {len(essays)}:
             raise WassaError(f"{self._shown} did not answer with one result for each essay.")
         return {name: np.array(values) for name, values in reply.items()}

@@ -15,14 +15,17 @@ import tensorflow as tf
 from wassa_tf import __version__
 from wassa_tf.errors import WassaError
 from wassa_tf.files import draft_folder, publish_numbered
-from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS, WRITER_COLUMNS
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.serving.signatures import (
+    CONTEXT_INPUTS,
     DESCRIBE,
     DESCRIPTION_FORMAT,
     STRICT,
+    STRICT_WITH_CONTEXT,
     STRICT_WITH_WRITER,
     TEXT_ONLY,
+    WITH_CONTEXT,
     WITH_WRITER,
     writer_inputs,
 )
@@ -49,7 +52,8 @@ def export_model(predictor: Predictor, out: Path) -> Path:
         predictor: The models to export, as `wassa_tf.load` gives them.
         out: The folder of versions. A server that watches it sees the new one only once checked.
     """
-    archive, requests = _archive(predictor), _trial_requests(predictor)
+    requests = _trial_requests(predictor)
+    archive = _archive(predictor, requests)
     with draft_folder(out) as draft:
         try:
             archive.write_out(str(draft), verbose=False)
@@ -81,16 +85,20 @@ def _description(predictor: Predictor) -> dict[str, Any]:
         "models": {task: model.identity for task, model in predictor.models.items()},
         "precision": predictor.precision,
         "writer_sets": predictor.writer_sets,
+        "context_turns": CONTEXT_TURNS if predictor.reads_context else 0,
     }
 
 
-def _archive(predictor: Predictor) -> keras.export.ExportArchive:
+def _archive(predictor: Predictor, requests: dict[str, Tensors]) -> keras.export.ExportArchive:
+    """A signature for each of `requests`, with its inputs, so that none can go unchecked."""
     score, about = predictor.graph, json.dumps(_description(predictor), allow_nan=False)
 
-    def with_writer(inputs: Tensors) -> Tensors:
-        unknown = tf.fill(tf.shape(inputs["essay"]), math.nan)
+    def plain(inputs: Tensors) -> Tensors:
+        shape = tf.shape(inputs["essay"])
+        unknown, blank = tf.fill(shape, math.nan), tf.fill(shape, "")
         details = [inputs.get(name, unknown) for name in WRITER_COLUMNS]
-        return score(inputs["essay"], tf.stack(details, axis=1), tf.fill([tf.size(unknown), 2], ""))
+        context = [_end_of(inputs[it]) if it in inputs else blank for it in CONTEXT_INPUTS]
+        return score(inputs["essay"], tf.stack(details, axis=1), tf.stack(context, axis=1))
 
     def strict(inputs: Tensors) -> Tensors:
         # JSON has no NaN, and a tensor has no null. So a negative detail is an unknown one, and
@@ -98,32 +106,34 @@ def _archive(predictor: Predictor) -> keras.export.ExportArchive:
         details = {
             name: tf.where(values < 0, math.nan, values)
             for name, values in inputs.items()
-            if name != "essay"
+            if name in WRITER_COLUMNS
         }
         return {
             name: tf.where(tf.math.is_nan(values), "NaN", tf.as_string(values, precision=6))
             if values.dtype.is_floating
             else values
-            for name, values in with_writer(inputs | details).items()
+            for name, values in plain(inputs | details).items()
         }
 
     def describe(inputs: Tensors) -> Tensors:
         return {"about": tf.fill(tf.shape(inputs["essay"]), about)}
 
-    essay = {"essay": tf.TensorSpec([None], tf.string, "essay")}
-    columns = writer_inputs(predictor.writer_columns)
-    writer = {name: tf.TensorSpec([None], tf.float32, name) for name in columns}
+    functions = dict.fromkeys((STRICT, STRICT_WITH_WRITER, STRICT_WITH_CONTEXT), strict)
+    functions[DESCRIBE] = describe
     archive = keras.export.ExportArchive()
     archive.track(predictor.scorer)
-    for name, function, inputs in (
-        (TEXT_ONLY, with_writer, essay),
-        (WITH_WRITER, with_writer, essay | writer),
-        (STRICT, strict, essay),
-        (STRICT_WITH_WRITER, strict, essay | writer),
-        (DESCRIBE, describe, essay),
-    ):
-        archive.add_endpoint(name, tf.function(function, [inputs], autograph=False), [inputs])
+    for signature, trial in (requests | {DESCRIBE: requests[TEXT_ONLY]}).items():
+        inputs = {name: tf.TensorSpec([None], it.dtype, name) for name, it in trial.items()}
+        function = tf.function(functions.get(signature, plain), [inputs], autograph=False)
+        archive.add_endpoint(signature, function, [inputs])
     return archive
+
+
+def _end_of(messages: tf.Tensor) -> tf.Tensor:
+    """Cut as a file's earlier turns are, before the screen, so that both get the same score."""
+    lengths = tf.strings.length(messages, unit="UTF8_CHAR")
+    starts = tf.maximum(lengths - CONTEXT_CHARACTERS, 0)
+    return tf.strings.substr(messages, starts, lengths - starts, unit="UTF8_CHAR")
 
 
 def _trial_requests(predictor: Predictor) -> dict[str, Tensors]:
@@ -132,21 +142,33 @@ def _trial_requests(predictor: Predictor) -> dict[str, Tensors]:
         name: tf.constant([_TRIAL_WRITER[name], *[math.nan] * (len(_TRIAL_ESSAYS) - 1)], tf.float32)
         for name in writer_inputs(predictor.writer_columns)
     }
-    return {
+    requests = {
         TEXT_ONLY: essays,
         WITH_WRITER: essays | writer,
         STRICT: essays,
         STRICT_WITH_WRITER: essays | writer,
     }
+    if predictor.reads_context:
+        # As if the essays were one conversation.
+        turns = [essay[-CONTEXT_CHARACTERS:] for essay in _TRIAL_ESSAYS]
+        context = {
+            name: tf.constant([*[""] * back, *turns[:-back]])
+            for back, name in enumerate(CONTEXT_INPUTS, 1)
+        }
+        inputs = essays | context | (writer if predictor.writer_columns else {})
+        requests |= {WITH_CONTEXT: inputs, STRICT_WITH_CONTEXT: inputs}
+    return requests
 
 
 def _check(folder: Path, predictor: Predictor, requests: dict[str, Tensors]) -> None:
     saved = tf.saved_model.load(str(folder))
     unknown = np.full(len(_TRIAL_ESSAYS), np.nan, np.float32)
+    blank = np.full(len(_TRIAL_ESSAYS), "", object)
     for signature, inputs in requests.items():
         writer = np.stack([inputs.get(name, unknown) for name in WRITER_COLUMNS], axis=1)
+        context = np.stack([inputs.get(name, blank) for name in CONTEXT_INPUTS], axis=1)
         served = saved.signatures[signature](**inputs)
-        for name, live in predictor.run(list(_TRIAL_ESSAYS), writer).items():
+        for name, live in predictor.run(list(_TRIAL_ESSAYS), writer, context).items():
             if live.dtype == object:
                 same = np.array_equal(served[name], live)
             else:

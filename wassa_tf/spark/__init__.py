@@ -21,6 +21,10 @@ def predict(
     model: str | Path | None = None,
     text_column: str | None = None,
     precision: str | None = None,
+    *,
+    context_column: str | None = None,
+    conversation_column: str | None = None,
+    order_column: str | None = None,
 ) -> "DataFrame":
     """The frame's columns, then the pred_* columns. An essay with no score has nulls.
 
@@ -31,6 +35,11 @@ def predict(
         model: A model's name or folder on the driver, as for `wassa_tf.load`.
         text_column: The column of essays. The default is the one that holds text.
         precision: "float32" or "bfloat16". With none, each executor chooses.
+        context_column: For a model that reads context, such as `replies`: the column with the
+            message that each row answers.
+        conversation_column: Or the column of conversations' ids. Each row is then read after the
+            earlier rows with its id.
+        order_column: With `conversation_column`, the number or the time that orders the turns.
     """
     if find_spec("pyspark") is None:
         raise InputError("Spark needs pyspark. In the project's folder: pip install '.[spark]'.")
@@ -44,4 +53,6 @@ def predict(
         )
     from wassa_tf.spark.driver import score_frame
 
-    return score_frame(frame, model, text_column, precision)
+    return score_frame(
+        frame, model, text_column, precision, context_column, conversation_column, order_column
+    )

@@ -11,24 +11,36 @@ from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
 from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import blank_scores, with_scores
+from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.scoring.engine import check_details
 from wassa_tf.scoring.predictor import load
+from wassa_tf.spark.context import with_messages_before
 from wassa_tf.spark.shipping import Shipment, ship
 from wassa_tf.spark.table import SparkTable
-from wassa_tf.spark.worker import ESSAY, score_batches
+from wassa_tf.spark.worker import BEFORE, ESSAY, score_batches
 from wassa_tf.tables.columns import find_column, find_text_column
 from wassa_tf.tables.reading import Table
 
 
 def score_frame(
-    frame: DataFrame, model: str | Path | None, text_column: str | None, precision: str | None
+    frame: DataFrame,
+    model: str | Path | None,
+    text_column: str | None,
+    precision: str | None,
+    context_column: str | None,
+    conversation_column: str | None,
+    order_column: str | None,
 ) -> DataFrame:
     _check_kind(frame)
     predictor = load(model, precision)
     table = SparkTable(frame)
     header = pd.DataFrame(columns=table.columns)
-    text = find_text_column(header if text_column else table.sample(), text_column, table.name)
+    context = ContextColumns.find(table.columns, table.name, conversation_column, context_column)
+    context = context.read_by(predictor.identity, predictor.reads_context)
+    sample = context.candidates(header if text_column else table.sample(), text_column)
+    text = find_text_column(sample, text_column, table.name)
     table.require_text(text)
+    rows, before = with_messages_before(table, text, context, order_column)
     check_details(cast(Table, table), predictor)
 
     details = {name: find_column(table.columns, name) for name in predictor.writer_columns}
@@ -39,11 +51,12 @@ def score_frame(
         for name, column in {ESSAY: text, **details}.items()
         if column is not None
     ]
+    inputs += [it.cast("binary").alias(name) for name, it in zip(BEFORE, before, strict=False)]
     blank = blank_scores(predictor)  # Spark must know the columns before anything has run
     shipment = ship(predictor, frame.sparkSession.sparkContext)
     scores = _scores(functions.struct(*inputs), _schema_of(blank), shipment, precision)
     # Were the fields selected one by one, a later filter on a score would run the model again.
-    scored = table.numbered.select("*", functions.inline(functions.array(scores)))
+    scored = rows.select(*table.numbered.columns, functions.inline(functions.array(scores)))
     return scored.toDF(*with_scores(header, blank).columns)
 
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame, functions
-from pyspark.sql.types import ArrayType, MapType, StructType, VariantType
+from pyspark.sql.types import ArrayType, DataType, MapType, StructType, VariantType
 
 from wassa_tf.errors import InputError
 from wassa_tf.schema import WRITER_COLUMNS
@@ -23,12 +23,18 @@ class SparkTable:
         # Names that repeat, or that differ only in case, cannot be selected.
         self.numbered = frame.toDF(*(f"_{place}" for place in range(len(self.columns))))
 
+    def cells_of(self, column: str) -> Column:
+        return self.numbered[self.columns.index(column)]
+
     def text_of(self, column: str) -> Column:
-        return self.numbered[self.columns.index(column)].cast("string")
+        return self.cells_of(column).cast("string")
+
+    def type_of(self, column: str) -> DataType:
+        return self.numbered.schema[self.columns.index(column)].dataType
 
     def require_text(self, column: str) -> None:
         """Refuse a list or a record in place of an essay, whose brackets would be scored."""
-        kind = self.numbered.schema[self.columns.index(column)].dataType
+        kind = self.type_of(column)
         if isinstance(kind, ArrayType | MapType | StructType | VariantType):
             raise InputError(
                 f"Column {quoted(column)} of {self.name} is of type {kind.simpleString()}, and not "
