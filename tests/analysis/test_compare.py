@@ -112,6 +112,12 @@ def test_a_group_with_one_writer_is_left_out(study):
     assert "one writer ('pilot'): 2" in cautions(results)
 
 
+def test_lengths_come_from_the_column_that_was_scored(study):
+    results = wassa_tf.compare(study.assign(Q7="One two three", pred_text_column="Q7"), "condition")
+    assert list(results) == ["empathy", "emotion_fear", "emotion_joy", "_meta"]
+    assert results["_meta"]["questions"][0]["answers"][0]["mean_words"] == 3
+
+
 def test_scores_that_never_vary_claim_nothing(study):
     found = wassa_tf.compare(study.assign(pred_empathy=4.1), "condition")["empathy"]["contrasts"][0]
     assert (found["d"], found["p"]) == (None, None)

@@ -18,7 +18,7 @@ def test_the_report_has_the_methods_and_keeps_names_as_text(study, wassa):
     assert "<b>$x" not in page and "&lt;b&gt;$x^$&lt;/b&gt;" in page
     for fact in (
         *("mine@12345678", f"wassa_tf {wassa_tf.__version__}", "no value for condition: 2"),
-        *("118 by 59 writers", "clustered by writer", "length (in words)", "arXiv:2311.01453"),
+        *("118 (from 59 writers)", "clustered by writer", "length (in words)", "arXiv:2311.01453"),
     ):
         assert fact in page
 

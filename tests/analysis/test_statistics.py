@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
-from scipy import stats
+from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
 import wassa_tf
@@ -32,6 +32,9 @@ def test_one_essay_each_gives_welchs_test_and_cohens_d(study):
     assert (*found["interval"], found["df"]) == approx((*welch.confidence_interval(), welch.df))
     pooled = stats.ttest_ind(treated, control).statistic
     assert found["d"] == approx(pooled * np.sqrt(1 / 30 + 1 / 15))
+    # The exact interval, from the noncentral t distribution.
+    ends = special.nctdtrinc(welch.df, [0.975, 0.025], welch.statistic)
+    assert found["d_interval"] == approx(ends * found["d"] / welch.statistic, abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["participant", "PROLIFIC_PID", "ID"])

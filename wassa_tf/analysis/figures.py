@@ -7,12 +7,13 @@ import numpy as np
 from scipy import special
 
 from wassa_tf.analysis.correction import correct
-from wassa_tf.analysis.regression import Estimate, Regression
+from wassa_tf.analysis.regression import CONFIDENCE, Estimate, Regression
 from wassa_tf.analysis.sample import Contrast, Sample
 from wassa_tf.tasks import Figures
 
 # With fewer labelled writers in a group, their spread is mostly luck, and so is the interval.
 FEWEST_LABELLED_WRITERS = 5
+_Z = float(special.ndtri((1 + CONFIDENCE) / 2))
 META = "_meta"  # the one key of the results that is not a score's name
 
 
@@ -170,9 +171,9 @@ def _cohens_d(estimate: Estimate, first: np.ndarray, second: np.ndarray) -> Figu
     squares = first.var() * len(first) + second.var() * len(second)
     pooled = float(np.sqrt(squares / (len(first) + len(second) - 2)))
     d = estimate.value / pooled
-    # The second term is for the error in the standard deviation itself.
+    # The usual normal approximation. The second term is for the error in `pooled` itself.
     error = float(np.sqrt((estimate.error / pooled) ** 2 + d**2 / (2 * estimate.df)))
-    return {"d": d, "d_interval": Estimate(d, error, estimate.df).interval}
+    return {"d": d, "d_interval": [d - _Z * error, d + _Z * error]}
 
 
 def _correlation(scores: np.ndarray, labels: np.ndarray, writers: int) -> Figures:
@@ -180,6 +181,6 @@ def _correlation(scores: np.ndarray, labels: np.ndarray, writers: int) -> Figure
         return {"r": None, "r_interval": None}
     r = float(np.corrcoef(scores, labels)[0, 1])
     # Fisher's interval. Counting writers, and not their essays, errs on the wide side.
-    margin = special.ndtri(0.975) / np.sqrt(writers - 3)
+    margin = _Z / np.sqrt(writers - 3)
     ends = np.tanh(np.arctanh(np.clip(r, -0.999999, 0.999999)) + np.array([-margin, margin]))
     return {"r": r, "r_interval": ends.tolist()}

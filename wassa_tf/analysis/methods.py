@@ -57,8 +57,11 @@ def _scoring(question: Figures) -> Iterator[str]:
             f"{subject} reads text with {encoders}{cited}, and was trained on "
             f"{model['training_essays']:,} labelled texts{study}."
         )
-        figures = "; ".join(f"{task}, {it}" for task, it in model["accuracy"].items())
-        yield f"Its accuracy on held-out data: {figures}."
+        by_data: dict[str, list[str]] = {}  # tasks are nearly always measured on the same essays
+        for task, line in model["accuracy"].items():
+            figure, on, data = line.partition(" on ")
+            by_data.setdefault(on + data, []).append(f"{figure} for {task}")
+        yield from (f"It reached {', '.join(it)}{data}." for data, it in by_data.items())
 
 
 def _turns(meta: Figures) -> Iterator[str]:
@@ -72,7 +75,7 @@ def _turns(meta: Figures) -> Iterator[str]:
 
 def _rows(question: Figures, meta: Figures) -> Iterator[str]:
     which = f" to {question['text_column']}" if question["text_column"] else ""
-    writers = f" by {question['writers']:,} writers" if meta["writer_column"] else ""
+    writers = f" (from {question['writers']:,} writers)" if meta["writer_column"] else ""
     excluded = f"The rest were excluded ({left_out(question)})." if question["left_out"] else ""
     yield (
         f"Of {meta['rows']:,} answers{which}, {question['used']:,}{writers} were analysed. "

@@ -64,8 +64,9 @@ def own_questions(frame: pd.DataFrame, text_columns: Sequence[str], source: str)
     """The questions that `frame` has scores for. Empty unless that covers all `text_columns`."""
     matches = filter(None, map(_SCORE_COLUMN.fullmatch, frame.columns))
     tasks = {}
+    sample = frame.head(SAMPLE_ROWS).drop(columns=TEXT_COLUMN, errors="ignore")
     for prefix in dict.fromkeys(match[1] or "" for match in matches):
-        if found := tasks_in_columns(frame.head(SAMPLE_ROWS), f"{prefix}pred_"):
+        if found := tasks_in_columns(sample, f"{prefix}pred_"):
             tasks[prefix] = found
     if "" in tasks and len(tasks) > 1:  # two runs, of which pred_model describes only the last
         plain_last = list(tasks)[-1] == ""
