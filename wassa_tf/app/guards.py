@@ -1,6 +1,8 @@
-"""What the server refuses: other hosts, outside requests and large uploads."""
+"""What the server refuses: other hosts, outside requests, large uploads and made-up ones."""
 
+import json
 import re
+from collections.abc import Callable
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
@@ -16,14 +18,16 @@ MAX_UPLOAD_MB = 100
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'"
 # Gradio fetches an address that is given in place of a file's path.
 _NAMES_AN_ADDRESS = re.compile(r"/(file|proxy)[=/]\s*https?:", re.IGNORECASE)
+_UPLOAD, _EVENT = "/gradio_api/upload", "/gradio_api/queue/join"
 
 
-def middleware() -> list[Middleware]:
+def middleware(is_upload: Callable[[object], bool]) -> list[Middleware]:
     # Checking the host stops a web site from reading the page by pointing its name at loopback.
     return [
         Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"]),
         Middleware(_NoOutsideRequests),
         Middleware(_NoLargeUploads),
+        Middleware(_OnlyRealUploads, is_upload),
     ]
 
 
@@ -58,6 +62,37 @@ class _NoLargeUploads:
             elif int(request.headers.get("content-length", 0)) > MAX_UPLOAD_MB << 20:
                 async for _ in request.stream():  # a browser reads no reply until it has sent all
                     pass
-                advice = "Split it, or score it with wassa predict."
+                advice = "Split it into smaller files."
                 answer = PlainTextResponse(f"The file is over {MAX_UPLOAD_MB} MB. {advice}", 413)
         await answer(scope, receive, send)
+
+
+class _OnlyRealUploads:
+    """Gradio downloads any address that is posted as a file, in any control, before we see it."""
+
+    def __init__(self, app: ASGIApp, is_upload: Callable[[object], bool]) -> None:
+        self.app, self._is_upload = app, is_upload
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") in (None, "GET", "HEAD") or scope["path"] == _UPLOAD:
+            await self.app(scope, receive, send)
+            return
+        body = await Request(scope, receive).body()
+        # The page posts nowhere else, and Gradio has several more ways to call a function.
+        if scope["path"] != _EVENT or not self._names_only_uploads(body):
+            await PlainTextResponse("This page takes only uploads.", 403)(scope, receive, send)
+            return
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self.app(scope, receive_again, send)
+
+    def _names_only_uploads(self, body: bytes) -> bool:
+        objects: list[dict[str, object]] = []
+        try:
+            json.loads(body, object_hook=objects.append)
+        except (ValueError, RecursionError):
+            return False
+        return all(self._is_upload(it["path"]) for it in objects if "path" in it)

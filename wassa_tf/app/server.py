@@ -17,12 +17,15 @@ from wassa_tf.scoring.predictor import Predictor
 def serve(predictor: Predictor, port: int | None, announce: Callable[[str], None]) -> None:
     """Run until interrupted. `announce` gets the address once the page can score."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+    # Closing the terminal is SIGHUP on Linux and macOS, and SIGBREAK on Windows.
+    for ending in signal.Signals:
+        asked_to_end = ending.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+        if asked_to_end and signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, signal.default_int_handler)
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wassa-app-")))
+        private = tempfile.TemporaryDirectory(prefix="wassa-app-", ignore_cleanup_errors=True)
+        folder = Path(stack.enter_context(private)).resolve()
         _set_environment(folder)
         from wassa_tf.app.page import appearance, build_page  # Gradio reads the environment now
 
@@ -30,10 +33,11 @@ def serve(predictor: Predictor, port: int | None, announce: Callable[[str], None
         page = build_page(service)
         stack.callback(page.close, verbose=False)
         stack.enter_context(closing(service))
-        _launch(page, port, appearance())
+        _launch(page, port, appearance(), middleware(service.is_upload))
         service.warm_up()
         announce(page.local_url)
-        page.server.thread.join()
+        while page.server.thread.is_alive():  # Windows cannot interrupt a wait with no end
+            page.server.thread.join(0.5)
 
 
 def _set_environment(folder: Path) -> None:
@@ -47,7 +51,7 @@ def _set_environment(folder: Path) -> None:
         os.environ["no_proxy"] = ",".join(filter(None, [unproxied, HOST]))
 
 
-def _launch(page: Any, port: int | None, appearance: dict[str, Any]) -> None:
+def _launch(page: Any, port: int | None, appearance: dict[str, Any], guards: list[Any]) -> None:
     try:
         page.launch(
             server_name=HOST,
@@ -57,7 +61,7 @@ def _launch(page: Any, port: int | None, appearance: dict[str, Any]) -> None:
             enable_monitoring=False,
             ssr_mode=False,
             footer_links=[],
-            app_kwargs={"middleware": middleware()},
+            app_kwargs={"middleware": guards},
             quiet=True,
             prevent_thread_lock=True,
             **appearance,
