@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import pytest
 import wassa_tf
 from tests.toy import EXAMPLES, ROOT
 from wassa_tf.app import survey
-from wassa_tf.app.service import Service
+from wassa_tf.app.service import Service, StoppedError
 from wassa_tf.app.survey import Choices
 from wassa_tf.errors import InputError, WassaError
+from wassa_tf.progress import progress
 from wassa_tf.scoring.predictor import Predictor
 
 ESSAY = "I wish I could help those families. It breaks my heart."
@@ -92,6 +94,26 @@ def test_a_comparison_that_fails_keeps_the_scores(service):
     second = results_of(service, replace(choices, controls=("condition",)))
     assert "cannot be told" in second.not_compared and second.comparison is None
     assert second.scores == first.scores and second.scores.exists()
+
+
+@pytest.mark.slow
+def test_closing_in_mid_run_stops_it_and_leaves_nothing(service, folder, monkeypatch):
+    begun = threading.Event()
+
+    def score_for_ever(table, start_engine, out, **options):
+        with progress("Scoring", table.rows) as advance:
+            while True:
+                advance(0)
+                out.parent.mkdir(parents=True, exist_ok=True)
+                out.touch()
+                begun.set()
+
+    monkeypatch.setattr(survey, "score_file", score_for_ever)
+    run = service.start("tab", Choices(("Q4",)))
+    assert begun.wait(30)
+    service.close()
+    assert isinstance(run.future.exception(), StoppedError)
+    assert files_in(folder) == []
 
 
 @pytest.mark.slow

@@ -132,7 +132,7 @@ class Sample:
         evenly = everywhere & (np.ptp(asked, axis=1) == 0)
         self.paired = bool(evenly.sum() > (asked > 0).sum(axis=0).min() / 2)
         if self.paired:
-            complete = essays(self.used)[:, kept].all(axis=1)
+            complete = essays(self.used)[:, kept].min(axis=1) > 0
             self._keep(complete[writers], "the writer has no usable answer in another group")
 
 

@@ -15,7 +15,7 @@ def appearance() -> dict[str, Any]:
         primary_hue="teal",
         font=[gr.themes.Font("sans-serif")],
         font_mono=[gr.themes.Font("monospace")],
-    ).set(button_primary_background_fill="*primary_700")
+    ).set(button_primary_background_fill="*primary_700", block_info_text_color="*neutral_500")
     return {"theme": theme, "css": views.asset("page.css")}
 
 

@@ -1,5 +1,6 @@
 """The tab for a survey file: its controls, and what each one does."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, wait
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import gradio as gr
 
 from wassa_tf.analysis.comparing import LENGTH
-from wassa_tf.analysis.variables import MOST_CODES, read_writers
+from wassa_tf.analysis.variables import MOST_CODES
 from wassa_tf.app import views
 from wassa_tf.app.guards import MAX_UPLOAD_MB
 from wassa_tf.app.notices import reading_notices
@@ -17,6 +18,8 @@ from wassa_tf.app.survey import Choices, Results
 from wassa_tf.errors import WassaError
 from wassa_tf.tables.columns import is_text_name, prose_columns
 from wassa_tf.tables.reading import Table
+
+log = logging.getLogger(__name__)
 
 Updates = dict[Any, Any]
 
@@ -38,8 +41,9 @@ class SurveyTab:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        kinds = "CSV, Excel, SPSS, Stata, Parquet, JSON, text or a zip"
-        self.drop = gr.File(label=f"{kinds}, up to {MAX_UPLOAD_MB} MB", height=150)
+        self.drop = gr.File(
+            label=f"CSV, Excel, SPSS and more, up to {MAX_UPLOAD_MB} MB", height=170
+        )
         self.about = gr.HTML(elem_id="about-file")
         with gr.Column(visible=False) as self.form:
             self._lay_out_form()
@@ -137,7 +141,6 @@ class SurveyTab:
         others = [choice for choice in columns if choice[1] not in prose]
         optional = gr.update(choices=[("None", ""), *others], value="")
         length = [] if LENGTH in table.columns else [("The answer's length", LENGTH)]
-        writer = read_writers(sample, None, table.name)[0]
         suffix = Path(table.name).suffix.lower()
         suffix = _READ_ONLY_FORMATS.get(suffix, suffix)
         return {
@@ -152,7 +155,7 @@ class SurveyTab:
             # Long names of conditions can look like prose.
             self.by: gr.update(choices=[("Nothing", ""), *columns], value=""),
             self.by_as: "",
-            self.writer: gr.update(choices=[("Find it for me", ""), *columns], value=writer or ""),
+            self.writer: gr.update(choices=[("Find it for me", ""), *columns], value=""),
             self.controls: gr.update(choices=[*length, *columns], value=[]),
             **{dropdown: dict(optional) for dropdown in self.labels.values()},
             self.suffix: suffix if suffix in _FORMATS else ".csv",
@@ -192,6 +195,9 @@ class SurveyTab:
             return self._cleared(views.notices(["Cancelled."]))
         except (WassaError, OSError) as error:
             return self._cleared(self._problem(error))
+        except Exception:  # or the bar would stay, as if the run went on
+            log.exception("Scoring a file failed.")
+            return self._cleared(views.problem("That failed. The terminal has the details."))
 
     def _showing(self, results: Results) -> Updates:
         counts = zip(results.questions, results.scored, strict=True)
