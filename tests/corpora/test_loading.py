@@ -16,7 +16,7 @@ from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS, WRITER_COLUMNS
 from wassa_tf.tasks import SHIPPED, OneOf, Score, SeveralOf
-from wassa_tf.tasks.shipped import EMOTION, EMPATHY
+from wassa_tf.tasks.shipped import EMOTION, EMPATHY, TURN_TASKS
 
 LABELLED = "essay,empathy\nSo sad,6.5\nFine,1\n"
 
@@ -255,3 +255,10 @@ def test_a_failed_download_keeps_nothing_and_names_the_example(server, tmp_path,
     with pytest.raises(InputError, match=f"{message}.*--data examples/train.csv --out"):
         load([])
     assert not list((tmp_path / "cache/corpora").iterdir())
+
+
+def test_three_numbers_with_no_header_are_a_turns_labels_and_never_an_essays(saved):
+    corpus = Corpus(saved("essay\na\nb\n"), gold=saved("3\t2\t4\n1\t0\t5\n", "gold.tsv"))
+    assert read_corpus(corpus, TURN_TASKS).filter(like="true_").iloc[0].tolist() == [3, 2, 4]
+    with pytest.raises(InputError, match="no header"):
+        read_corpus(corpus, list(SHIPPED.values()))

@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from wassa_tf.systems.reader import shared_blinder
 
 
-def blind(*texts):
-    return [it.decode() for it in shared_blinder()(tf.constant(texts, tf.string)).numpy()]
+def blind(*texts, english_only=True):
+    return [
+        it.decode() for it in shared_blinder(english_only)(tf.constant(texts, tf.string)).numpy()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -34,3 +36,8 @@ def test_what_is_hidden_and_what_is_kept(text, expected):
 @given(st.lists(st.text('He said. Jamal!\n é心"', max_size=20), max_size=4))
 def test_a_text_does_not_depend_on_its_neighbours(texts):
     assert blind(*texts) == [blind(text)[0] for text in texts]
+
+
+def test_another_languages_words_are_not_taken_for_english_ones():
+    found = blind("Man hilft Maria. Man hilft Maria.", "The man helps Maria.", english_only=False)
+    assert found == ["Man hilft Maria.", "the person helps mary."]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from wassa_tf.corpora.releases import GOLD_LAYOUTS, gold_task_of
+from wassa_tf.corpora.releases import GOLD_LAYOUTS, gold_layout, gold_task_of
 from wassa_tf.errors import InputError
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, number_in, quoted
@@ -30,9 +30,11 @@ def frame_of(source: Source) -> pd.DataFrame:
         return table.frame()
 
 
-def with_gold(frame: pd.DataFrame, source: str, gold: Source, label: str | None) -> pd.DataFrame:
-    """`frame` with the gold file's columns. `label` names the column of a one-column file."""
-    labels = _read_gold(gold, label)
+def with_gold(
+    frame: pd.DataFrame, source: str, gold: Source, wanted: Sequence[str]
+) -> pd.DataFrame:
+    """`frame` with the gold file's columns. The `wanted` ones tell what a headerless file holds."""
+    labels = _read_gold(gold, wanted)
     if len(labels) != len(frame):
         raise InputError(
             f"{name_of(gold)} has {len(labels):,} rows of labels, but {source} has {len(frame):,} "
@@ -43,7 +45,7 @@ def with_gold(frame: pd.DataFrame, source: str, gold: Source, label: str | None)
     return pd.concat([frame.drop(columns=replaced), labels], axis=1)
 
 
-def _read_gold(gold: Source, label: str | None) -> pd.DataFrame:
+def _read_gold(gold: Source, wanted: Sequence[str]) -> pd.DataFrame:
     if isinstance(gold, pd.DataFrame):
         return frame_of(gold)
     rows = open_table(gold, header=False).frame()
@@ -53,8 +55,8 @@ def _read_gold(gold: Source, label: str | None) -> pd.DataFrame:
     recurs = len(first) == 1 and first[0] in map(folded, rows.iloc[1:, 0])
     if not task and not recurs and all(math.isnan(number_in(cell)) for cell in first):
         return frame_of(gold)
-    lone = label or task
-    names = (lone,) if len(first) == 1 and lone else GOLD_LAYOUTS.get(len(first))
+    lone = wanted[0] if len(wanted) == 1 else task
+    names = (lone,) if len(first) == 1 and lone else gold_layout(first, wanted)
     if names is None:
         raise InputError(
             f"{name_of(gold)} has no header, and its {len(first)} column(s) are not the official "

@@ -113,8 +113,8 @@ def read_essays(
     if corpus.conversation_column or corpus.context_column:
         essays = essays.join(_threads(corpus, table, essays["essay"]))
     if gold is not None:
-        lone = [corpus.label_columns.get(it.name) or it.column or it.name for it in tasks]
-        table = with_gold(table, source, gold, lone[0] if len(lone) == 1 else None)
+        wanted = [corpus.label_columns.get(it.name) or it.column or it.name for it in tasks]
+        table = with_gold(table, source, gold, wanted)
     for branch in (DEMOGRAPHICS, TRAITS):
         read = [name for name in branch if name in details]
         if read and has_columns(table.columns, branch):

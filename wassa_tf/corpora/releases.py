@@ -1,5 +1,7 @@
 """The corpora's official file names, and how to find them in a folder."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -8,7 +10,8 @@ from wassa_tf.corpora import download
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
 from wassa_tf.schema import TRAITS
-from wassa_tf.tasks.shipped import EMOTION, SHIPPED
+from wassa_tf.tables.cells import number_in
+from wassa_tf.tasks.shipped import EMOTION, SHIPPED, TURN_TASKS
 
 RESEARCH_TERMS = "research use only, from the organisers of the WASSA shared tasks"
 OPEN_TERMS = "CC BY 4.0; Buechel, Buffone, Slaff, Ungar and Sedoc, EMNLP 2018"
@@ -71,6 +74,18 @@ def terms_of(path: Path | None) -> str:
 def renumbers_writers(path: Path) -> bool:
     """Whether an id in the file `path` is someone else's in the release's other files."""
     return path.name.lower().startswith("wassa23")
+
+
+def gold_layout(first_row: Sequence[str], wanted: Sequence[str]) -> tuple[str, ...] | None:
+    """The columns of a headerless gold file that starts with `first_row`, if it is an official one.
+
+    An essay's third label is a word. A turn's is a number, as its first two are.
+    """
+    if len(first_row) == len(TURN_TASKS) and not math.isnan(number_in(first_row[-1])):
+        names = tuple(task.name for task in TURN_TASKS)
+        own = {*names, *(task.column for task in TURN_TASKS)}
+        return names if own.intersection(wanted) else None
+    return GOLD_LAYOUTS.get(len(first_row))
 
 
 def gold_task_of(first_cell: str) -> str | None:

@@ -38,7 +38,9 @@ class Reader(keras.layers.Layer):
         super().__init__()
         self.reading, self.checkpoint = reading, checkpoint
         self.tokenizer = shared_tokenizer(checkpoint.folder, checkpoint.revision)
-        self.cleaner = Cleaner() if reading.clean else shared_blinder() if reading.blind else None
+        self.cleaner = Cleaner() if reading.clean else None
+        if reading.blind:
+            self.cleaner = shared_blinder(reading.english_only)
         self.cloze_ids = None
         if reading.cloze:
             pieces = self.tokenizer(tf.constant(reading.cloze.split("<mask>"))).to_list()

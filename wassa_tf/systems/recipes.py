@@ -8,7 +8,8 @@ from wassa_tf.systems.cloze import recipe as cloze
 from wassa_tf.systems.pvg import recipe as pvg
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.tuned import recipe as tuned
-from wassa_tf.tasks import Task
+from wassa_tf.tasks import SHIPPED, Task
+from wassa_tf.tasks.shipped import TURN_TASKS
 
 
 class System(NamedTuple):
@@ -31,3 +32,8 @@ def recipe_for(system: str, task: Task) -> Recipe:
     if system not in SYSTEMS:
         raise InputError(f"There is no system {system!r}. The systems are {', '.join(SYSTEMS)}.")
     return SYSTEMS[system].recipe(system, task)
+
+
+def usual_tasks(system: str) -> dict[str, Task]:
+    """What `--task all` stands for with `system`."""
+    return {task.name: task for task in TURN_TASKS} if system == "replies" else SHIPPED

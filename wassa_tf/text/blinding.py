@@ -56,6 +56,9 @@ _PHRASES = (
     r"(?i)\b(middle.eastern|pacific.islander|puerto.rican|sri.lankan|mixed.race|non.binary|"
     r"(dark|light|fair).skinned|jehovah.s.witness)\b"
 )
+_HOLDS_ENGLISH = (  # one of its commonest words that is rare in any other language
+    r"(?is)(.*\PL)?(the|they|them|their|this|that|with|have|feel|about|and|she|who|it's|I'm)(\PL.*)?"
+)
 _CAPITALISED = r"\p{Lu}\p{Ll}\pL*"
 _PEOPLE = r"person|people|famil(?:y|ies)|child|children|kids?|parents?|teenagers?|students?"
 _BEFORE_LOWER_CASE = (
@@ -90,13 +93,28 @@ def _stand_ins() -> dict[str, str]:
 
 @keras.saving.register_keras_serializable("wassa_tf")
 class Blinder(keras.layers.Layer):
-    """Strings of shape [batch] to lower case, with each sentence once, and no one's identity."""
+    """Strings of shape [batch] to lower case, with each sentence once, and no one's identity.
 
-    def __init__(self, **kwargs: object) -> None:
+    Args:
+        english_only: If False, a text that may be in another language only loses its repeats. The
+            lists would take its words for ours, as German "man" or Spanish "son".
+    """
+
+    def __init__(self, english_only: bool = True, **kwargs: object) -> None:
         super().__init__(**kwargs)
+        self.english_only = english_only
         self.stand_ins = lookup_table(_stand_ins(), "")
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
+        if self.english_only:
+            return self._blind(texts)
+        is_english = tf.strings.regex_full_match(texts, _HOLDS_ENGLISH)
+        return tf.where(is_english, self._blind(texts), _each_sentence_once(texts))
+
+    def get_config(self) -> dict[str, object]:
+        return super().get_config() | {"english_only": self.english_only}
+
+    def _blind(self, texts: tf.Tensor) -> tf.Tensor:
         texts = self._swap_words(tf.strings.regex_replace(texts, _PHRASES, _GROUP))
         texts = tf.strings.lower(rewrite(texts, _BEFORE_LOWER_CASE))
         return rewrite(_each_sentence_once(texts), _AFTER_LOWER_CASE)

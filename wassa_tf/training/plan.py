@@ -14,7 +14,7 @@ from wassa_tf.labelling.joining import with_llm_labels
 from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.systems.recipe import Recipe
-from wassa_tf.systems.recipes import recipe_for
+from wassa_tf.systems.recipes import recipe_for, usual_tasks
 from wassa_tf.tasks import SHIPPED, Score, Task
 from wassa_tf.training.options import Options
 
@@ -51,8 +51,9 @@ def make_plan(
     system = start.config["system"] if start else options.system or DEFAULT_SYSTEM
     requests = [options.task] if isinstance(options.task, str | Task) else options.task
     given = {task.name: task for task in requests if isinstance(task, Task)}
-    known = SHIPPED | (start.tasks if start else {}) | given
-    kinds = requested_kinds(requests, start.tasks if start else SHIPPED)
+    usual = start.tasks if start else usual_tasks(system)
+    known = SHIPPED | usual | given
+    kinds = requested_kinds(requests, usual)
 
     def recipe_of(task: Task) -> Recipe:
         return options.applied_to(recipe_for(system, task), system)
