@@ -22,7 +22,7 @@ llm = pytest.fixture(serve, name="llm")
 
 
 def blocks_to_run(page):
-    blocks = BLOCK.findall(page.read_text())
+    blocks = BLOCK.findall(page.read_text("utf-8"))
     return [(kind, code) for left_out, kind, code in blocks if not left_out and kind != "text"]
 
 
@@ -53,9 +53,11 @@ def test_the_commands_and_snippets_run(page, wassa, llm):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_a_file_and_a_heading(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
         file = Path(page.parent, target) if target else page
         assert file.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.+)", file.read_text().lower(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.+)", file.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]

@@ -151,7 +151,7 @@ def test_without_gradio_the_command_says_what_to_install(wassa, monkeypatch):
 
 def test_help_imports_nothing_slow():
     command = [sys.executable, "-X", "importtime", "-m", "wassa_tf", "app", "--help"]
-    ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    ran = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=True)
     imported = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"gradio", "tensorflow", "pandas"}

@@ -219,7 +219,7 @@ def test_models_lists_models_and_systems(wassa):
 )
 def test_help_and_refusals_do_not_wait_for_heavy_imports(arguments):
     command = [sys.executable, "-X", "importtime", ROOT / arguments[0], *arguments[1:]]
-    ran = subprocess.run(command, capture_output=True, text=True)
+    ran = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert ran.returncode == (0 if "--help" in arguments else 2)
     imported = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
     assert "typer" in imported
@@ -232,7 +232,7 @@ def test_no_network_for_the_first_download_is_one_message(tmp_path):
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "HF_HOME": "hub"}
         command = [sys.executable, ROOT / "predict.py", EXAMPLES / "essays.csv"]
         environment = os.environ | hub | {"HF_HUB_CACHE": "hub", "HF_HUB_OFFLINE": "1"}
-        ran = subprocess.run(command, capture_output=True, text=True, env=environment)
+        ran = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
     assert ran.returncode == 2
     assert "could not be downloaded" in ran.stderr
     assert "Traceback" not in ran.stderr

@@ -262,3 +262,35 @@ def test_three_numbers_with_no_header_are_a_turns_labels_and_never_an_essays(sav
     assert read_corpus(corpus, TURN_TASKS).filter(like="true_").iloc[0].tolist() == [3, 2, 4]
     with pytest.raises(InputError, match="no header"):
         read_corpus(corpus, list(SHIPPED.values()))
+
+
+@pytest.mark.parametrize(
+    ("request_", "labels", "task"),
+    [
+        ("x", [-3, 0, 3, -9], Score("x", (-3, 3))),
+        ("x", [-5, 0, 5, -9], Score("x", (-5, 5))),
+        ("x", [-10, -8, 10, -9], Score("x", (-10, 10))),
+        ("x", [0, 1, 1, -99], OneOf("x", ("0", "1"))),
+        ("x:class", [1, 2, 3, 99], OneOf("x", ("1", "2", "3"))),
+        ("x", ["accepted", "refused", "n/a"], OneOf("x", ("accepted", "refused"))),
+        ("emotion", [1.5, 4, 9], Score("emotion", (1.5, 9))),
+        ("चिंता", [1, 2, 3], Score("चिंता", (1, 3))),
+    ],
+)
+def test_codes_and_words_are_taken_for_what_they_are(request_, labels, task):
+    assert load(study(**{task.name: labels}), request_).tasks == {task.name: task}
+
+
+def test_a_column_is_found_by_its_exact_name_first():
+    assert load(study(Q11=[1, 2, 3], Q1_1=[4, 5, 6]), "Q1_1").tasks["Q1_1"].scale == (4, 6)
+
+
+def test_a_development_set_on_another_scale_is_refused():
+    with pytest.raises(InputError, match="one scale"):
+        load(study(x=[1, 4, 7]), "x", dev=study(x=[0, 50, 100]))
+
+
+def test_only_a_releases_own_file_is_published(saved):
+    assert load(saved(LABELLED, "trac3_EMP_train.csv")).published
+    assert not load(saved(LABELLED, "trac3_EMP_train_mine.csv")).published
+    assert not load(saved(LABELLED, "messages.csv")).published

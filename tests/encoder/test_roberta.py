@@ -114,7 +114,7 @@ def test_the_layers_train_save_and_load_in_a_users_own_graph(toy_encoder):
 
 def test_the_cheap_training_gradients_are_the_true_ones(toy_encoder, tmp_path):
     config = shutil.copytree(toy_encoder, tmp_path / "steady") / "config.json"
-    config.write_text(config.read_text().replace('prob": 0.1', 'prob": 0'))
+    config.write_text(config.read_text("utf-8").replace('prob": 0.1', 'prob": 0'))
     inputs = RobertaPreprocessor(config.parent)(tf.constant(TEXTS))
     encoder = RobertaEncoder(config.parent)
 

@@ -150,7 +150,7 @@ def test_a_model_is_judged_on_writers_it_has_not_seen(essays, tmp_path, caplog):
     assert results["all_rows"]["empathy"]["rmse"] == approx((110 / 120) ** 0.5)
     comparison = results["comparison"]["empathy"]
     assert (comparison["n"], comparison["rmse"]["difference"]) == (90, 0)
-    assert "its curve" in (tmp_path / "report.html").read_text()
+    assert "its curve" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def page(name):

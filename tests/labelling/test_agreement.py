@@ -9,8 +9,8 @@ import pytest
 @pytest.fixture
 def agreement(wassa):
     def run(first, second, *options):
-        Path("a.csv").write_text(first)
-        Path("b.csv").write_text(second)
+        Path("a.csv").write_text(first, encoding="utf-8")
+        Path("b.csv").write_text(second, encoding="utf-8")
         return wassa("agreement", "a.csv", "b.csv", *options)
 
     return run

@@ -14,7 +14,7 @@ c,What good news.,7,1,joy
 
 
 def file(name, text):
-    Path(name).write_text(text)
+    Path(name).write_text(text, encoding="utf-8")
     return Path(name)
 
 

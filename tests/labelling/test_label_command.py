@@ -16,7 +16,9 @@ KEY = "made-up-key-1234"
 
 @pytest.fixture
 def label(wassa, server):
-    Path("in.csv").write_text("id,essay,age\n007,Those poor otters.,41\n008,,52\n")
+    Path("in.csv").write_text(
+        "id,essay,age\n007,Those poor otters.,41\n008,,52\n", encoding="utf-8"
+    )
     return lambda *more, url=server.url: wassa(
         "label", "in.csv", "--base-url", url, "--llm", "toy", *more
     )
@@ -40,7 +42,7 @@ def test_labels_follow_the_untouched_input(label, server):
 
 
 def test_the_output_joins_back_to_its_essays(label):
-    Path("in.csv").write_text("id,essay\n1,- Those poor otters.\n")
+    Path("in.csv").write_text("id,essay\n1,- Those poor otters.\n", encoding="utf-8")
     label()
     joined = attach_llm_labels(read_corpus(Corpus("in.csv")), [Path("in.labelled.csv")])
     assert joined["llm_empathy"].tolist() == [4.5]
@@ -102,7 +104,7 @@ def test_mistakes_are_caught_before_anything_is_sent(label, server):
     for url in ("nonsense", server.url.replace("//", f"//me:{KEY}@"), f"{server.url}?key={KEY}"):
         status, _, err = label(url=url)
         assert status == 2 and "address" in err and KEY not in err
-    Path("in.csv").write_text("essay,llm_empathy\nThose poor otters.,4\n")
+    Path("in.csv").write_text("essay,llm_empathy\nThose poor otters.,4\n", encoding="utf-8")
     assert "already has a column llm_empathy" in label()[2]
     assert not server.requests
 
@@ -116,7 +118,7 @@ def test_the_key_reaches_no_log_or_file(label, server, status, monkeypatch, capl
     code, out, err = label()
     assert code == {200: 0, 400: 1, 401: 2, 403: 2, 404: 2, 500: 1}[status]
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
-    files = {path: path.read_text() for path in tmp_path.rglob("*") if path.is_file()}
+    files = {path: path.read_text("utf-8") for path in tmp_path.rglob("*") if path.is_file()}
     assert KEY[-8:] not in out + err + caplog.text + str(files)
     assert not any("otters" in text for path, text in files.items() if "cache" in path.parts)
 

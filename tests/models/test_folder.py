@@ -51,7 +51,7 @@ def test_a_released_model_keeps_its_label_column_and_is_no_default_unless_publis
         shutil.copytree(RELEASED / "format-2/pvg", Path("saved_models/trained/all-1"))
         / "config.json"
     )
-    config = json.loads(path.read_text())
+    config = json.loads(path.read_text("utf-8"))
     files = ["messages_train_ready_for_WS.tsv", "messages_dev_features_ready_for_WS_2022.tsv"]
     config["data"] |= {"files": [*files, "goldstandard_dev_2022.tsv"], "example": False}
     path.write_text(json.dumps(config))
@@ -60,6 +60,6 @@ def test_a_released_model_keeps_its_label_column_and_is_no_default_unless_publis
 
 def test_a_later_format_asks_for_an_upgrade():
     path = shutil.copytree(RELEASED / "format-1/base", Path("later")) / "config.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 99}))
     with pytest.raises(InputError, match=r"version 99.*Upgrade"):
         wassa_tf.load("later")

@@ -115,7 +115,7 @@ def test_each_task_takes_the_newest_trained_model_that_learnt_published_labels(t
         path = (
             shutil.copytree(toy_pvg.folders[0], Path("saved_models/trained", name)) / "config.json"
         )
-        config = json.loads(path.read_text())
+        config = json.loads(path.read_text("utf-8"))
         assert not config["data"]["published"]
         config["created"], config["data"]["published"] = f"2030-01-0{day}", published
         path.write_text(json.dumps(config))

@@ -104,7 +104,7 @@ def test_a_full_disk_costs_only_the_chunk_being_written(source, out):
 def test_a_change_starts_afresh(source, out, change):
     interrupt(source, out)
     if change == "input":
-        source.write_text(source.read_text().replace("private", "altered"))
+        source.write_text(source.read_text("utf-8").replace("private", "altered"))
     score = Halver()
     run(source, score, out, lambda: "other" if change == "model" else "model")
     assert len(score.rows) == ROWS

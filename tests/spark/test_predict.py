@@ -219,7 +219,7 @@ def test_every_row_is_written_once_after_an_executor_is_killed(
 
     def kill_own_executor_once(batches):
         # This worker's parent is Spark's Python daemon, whose parent is the executor.
-        daemon = Path(f"/proc/{os.getppid()}/stat").read_text()
+        daemon = Path(f"/proc/{os.getppid()}/stat").read_text("utf-8")
         executor = int(daemon.rpartition(")")[2].split()[1])
         doomed = pyspark.TaskContext.get().partitionId() == 2
         for number, batch in enumerate(batches):
@@ -236,6 +236,6 @@ def test_every_row_is_written_once_after_an_executor_is_killed(
         scored.mapInArrow(kill_own_executor_once, schema).write.parquet(str(tmp_path / "scored"))
 
     found = pd.read_parquet(tmp_path / "scored")
-    assert not Path("/proc", killed.read_text()).exists()
-    assert found.pop("redone_by").max() not in (0, int(killed.read_text()))
+    assert not Path("/proc", killed.read_text("utf-8")).exists()
+    assert found.pop("redone_by").max() not in (0, int(killed.read_text("utf-8")))
     assert_matches_predict_py(found, base)

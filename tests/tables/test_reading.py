@@ -32,7 +32,9 @@ def test_every_export_gives_the_same_rows_plain_packed_or_piped(path, saved, mon
     packed = saved(gzip.compress(path.read_bytes()), f"{path.name}.gz")
     assert_same_as_clean(packed)
     assert open_table(packed).stem == path.stem
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes()), encoding="utf-8")
+    )
     assert_same_as_clean("-")
 
 

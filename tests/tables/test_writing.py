@@ -74,7 +74,7 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(saved, suffix):
     with pytest.raises(KeyboardInterrupt):
         write_table(chunks(), out)
     assert list(out.parent.iterdir()) == [out]
-    assert out.read_text() == "old"
+    assert out.read_text("utf-8") == "old"
 
 
 def test_what_a_format_cannot_hold_is_refused_early(saved):

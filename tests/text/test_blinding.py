@@ -20,6 +20,7 @@ def blind(*texts, english_only=True):
             "She is poor. I pity her, her mum and him.",
             "they are poor. I pity them, their parent and them.",
         ),
+        ("She washed; he wasn't hasty", "they washed; they weren't hasty"),
         ("Poor Maria met Xqzv Zhou", "poor mary met mary"),
         ("So sad!\n\nSo sad! Really.", "so sad! really."),
         ("I'm Muslim, and i pity the Syrians.", "I'm local, and I pity the people."),

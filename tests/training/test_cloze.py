@@ -62,7 +62,7 @@ def test_adapting_starts_from_the_model_and_says_whether_it_helped(toy_base):
     before, after = (it.predict(TRAIN["essay"])["pred_empathy"] for it in (toy_base, adapted))
     assert before.corr(after) > 0.7
     assert seen_rows(TRAIN, model.arrays("essays"))["trained_on"].all()
-    assert "Paired comparison" in (model.folder / "README.md").read_text()
+    assert "Paired comparison" in (model.folder / "README.md").read_text("utf-8")
 
 
 def test_a_teacher_changes_the_scores_alone_and_never_sees_a_folds_labels(

@@ -150,12 +150,12 @@ def test_absent_branches_are_left_out_and_official_lexicons_are_stored(toy_encod
     model = wassa_tf.train(data, "distress", out="model", loss_weights=[1, 0.5, 0], **settings)
     for file in nrc.glob("NRC-*"):
         file.unlink()
-    config = json.loads(Path("model/config.json").read_text())
+    config = json.loads(Path("model/config.json").read_text("utf-8"))
     (head,) = config["heads"]
     assert config["name"] == "pvg-no-demographics-no-traits-no-emotions"
     assert len(set(head["lexicons"]["empath"]) - set(TABLE_2["distress"]["empath"].split())) > 3
     assert "joy" not in head["lexicons"]["nrc"][:3]
-    assert "do not publish" in Path("model/README.md").read_text()
+    assert "do not publish" in Path("model/README.md").read_text("utf-8")
     assert model.predict("So sad.")["pred_note"][0] == ""
 
 

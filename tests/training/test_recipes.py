@@ -16,10 +16,15 @@ TRAIN = pd.read_csv(EXAMPLES / "train.csv")[:45]
 TRAIN["level"] = pd.qcut(TRAIN["distress"], 3, ["low", "medium", "high"])
 TRAIN["themes"] = ["loss", "loss/hope", "hope", "money; loss", "money"] * 9
 TASKS = ("age", "themes", "level")
-BRIEF = {"cloze": {}, "pvg": {"epochs": 8, "learning_rate": 0.01}, "tuning": {"epochs": 1}}
+BRIEF = {
+    "cloze": {"behaviour": False},
+    "pvg": {"epochs": 2, "learning_rate": 0.01},
+    "tuning": {"epochs": 1},
+}
 # A system for each task: three make one graph, which costs little more to export than one does.
 TRIOS = [
     ("fast", "large", "base"),
+    ("replies", "multilingual", "base"),
     ("pvg-lexicons", "pvg-multitask", "pvg"),
     ("iucl-2", "llmpathy", "iucl"),
     ("pvg-inputs", "iucl-dem", "pvg-text"),

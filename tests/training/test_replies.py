@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import wassa_tf
+from wassa_tf.corpora.leaks import overlap
 from wassa_tf.corpora.reading import Corpus, read_corpus
 from wassa_tf.corpora.splits import writer_folds
 from wassa_tf.errors import InputError
@@ -37,3 +38,18 @@ def test_folds_keep_a_conversation_or_a_post_on_one_side():
 def test_a_system_that_reads_no_context_refuses_it():
     with pytest.raises(InputError, match="--system replies"):
         wassa_tf.train(conversations(10, 0), "care", system="base", conversation_column="chat")
+
+
+def test_a_copied_conversation_is_a_leak_and_a_shared_greeting_is_not():
+    long = "I read it twice and cannot believe what happened to all of those families on the coast"
+    chats = [
+        ["Hi, how are you doing today?", f"{long}, {n}.", f"So did I. {long}."] for n in range(3)
+    ]
+
+    def read(name, *numbers):
+        rows = pd.DataFrame(
+            [(n, text) for n in numbers for text in chats[n]], columns=["chat", "text"]
+        )
+        return read_corpus(Corpus(rows, name, conversation_column="chat"))
+
+    assert overlap(read("a", 0, 1), read("b", 1, 2)).unseen.tolist() == [False] * 3 + [True] * 3

@@ -35,7 +35,7 @@ def steady_encoder(toy_encoder, tmp_path_factory):
     """Without dropout, so that runs which draw random numbers differently can be compared."""
     folder = shutil.copytree(toy_encoder, tmp_path_factory.mktemp("encoders") / "steady")
     config = folder / "config.json"
-    config.write_text(config.read_text().replace('prob": 0.1', 'prob": 0'))
+    config.write_text(config.read_text("utf-8").replace('prob": 0.1', 'prob": 0'))
     return folder
 
 
@@ -163,9 +163,9 @@ def test_an_llms_labels_change_training_labels_and_never_held_out_ones(quick, sy
     expected = [*train["empathy"].mask(train["empathy"] < 6, 7.0), *extra["llm_empathy"]]
     assert fitted_on["taught_empathy"].tolist() == expected
     assert held_out["true_empathy"].tolist() == dev["empathy"].tolist()
-    data = json.loads(Path("model/config.json").read_text())["data"]
+    data = json.loads(Path("model/config.json").read_text("utf-8"))["data"]
     assert (data["labels_replaced"], data["extra_essays"]) == ({"empathy": changed}, len(extra))
-    assert f"{changed} empathy labels were replaced" in Path("model/README.md").read_text()
+    assert f"{changed} empathy labels were replaced" in Path("model/README.md").read_text("utf-8")
     predicted = predictor.predict(dev)["pred_empathy"]
     on_human_labels = np.sqrt(np.mean((predicted - dev["empathy"]) ** 2))
     reported = predictor.models["empathy"].metrics["empathy"]["rmse"]

@@ -2,14 +2,14 @@
 
 import logging
 import math
-import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.tables.cells import quoted
+from wassa_tf.tables.cells import parse_numbers, quoted
 from wassa_tf.tasks import KINDS, SHIPPED, OneOf, Scale, Score, SeveralOf, Task, kind_of_labels
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def requested_kinds(
         column, colon, kind = request.rpartition(":")
         if not colon or not kind.isalpha():  # a question's wording can hold a colon too
             column, kind = request, ""
-        name = re.sub(r"\W+", "_", column).strip("_")
+        name = "_".join("".join(it if _is_part_of_a_word(it) else " " for it in column).split())
         if not name or (kind and kind not in KINDS):
             raise InputError(
                 f"--task is {quoted(request)}. Give a column's name, and after it, if you like, "
@@ -47,6 +47,10 @@ def requested_kinds(
     if not kinds:
         raise InputError("Name at least one task.")
     return kinds
+
+
+def _is_part_of_a_word(character: str) -> bool:
+    return character == "_" or unicodedata.category(character)[0] in "LMN"
 
 
 def draft_task(
@@ -74,12 +78,15 @@ def draft_task(
         if isinstance(known, Score) or (known is None and scale and cells.nunique() == 2):
             kind = Score
         elif known is not None and kind is not SeveralOf:
-            kind = type(known)
-    if column is not None:  # the user's own labels, which only borrow the name
+            # Whole numbers under the name of a task of classes are their codes.
+            kind = Score if (parse_numbers(cells)[0] % 1 > 0).any() else type(known)
+    if (
+        column is not None
+    ):  # its labels are the user's own, so the known scale or classes don't apply
         known = None
     column = column or getattr(known, "column", None)
     if kind is Score:
-        usual = known.scale if isinstance(known, Score) else None
+        usual = _whole_range(pd.Series(known.scale)) if isinstance(known, Score) else None
         return Score(name, scale or usual, column=column)
     assert issubclass(kind, OneOf | SeveralOf)
     return kind(name, known.classes if isinstance(known, OneOf | SeveralOf) else (), column=column)
@@ -99,7 +106,14 @@ def on_one_scale(
     scores: dict[str, pd.Series] = {}
     others: dict[str, pd.Series] = {}
     unit = None
-    for study in sorted(cells, key=lambda study: study in related):
+
+    def is_small(study: str) -> bool:  # too small to show the unit's range
+        return (
+            task.scale is None
+            and parse_numbers(cells[study])[0].count() < _LABELS_THAT_SHOW_A_SCALE
+        )
+
+    for study in sorted(cells, key=lambda study: (study in related, is_small(study))):
         if study in related or (unit and not scale_given):
             own = replace(task, scale=None).parse(cells[study], study)
             if own.count() and (study in related or _has_another_scale(own, unit)):
@@ -123,7 +137,7 @@ def on_one_scale(
 
 
 def _whole_range(scores: pd.Series) -> Scale:
-    return math.floor(scores.min()), math.ceil(scores.max())
+    return float(math.floor(scores.min())), float(math.ceil(scores.max()))
 
 
 def _has_another_scale(scores: pd.Series, unit: Score | None) -> bool:

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wassa_tf.schema import DEMOGRAPHICS, TRAITS
+from wassa_tf.schema import CONTEXT_COLUMNS, DEMOGRAPHICS, TRAITS
 
 # Strangers give the same short answer ("none", "I feel sad for them"), so it identifies nobody.
 DISTINCTIVE_WORDS = 6
+_DISTINCTIVE_IN_A_THREAD = 30  # with the turns before it, and so more than greetings
 
 
 def _words(essay: str) -> list[str]:
@@ -49,16 +50,21 @@ def _identities(corpus: pd.DataFrame) -> pd.DataFrame:
     """Each row's writer id, full profile and text hash, missing where it has none."""
     corpus = corpus.reset_index(drop=True)
     profiles = pd.Series(profile_hashes(corpus))
-    texts = pd.Series(essay_hashes(corpus["essay"])).astype(str)
     # Raters label a reply, and people talk to many partners: by writer, every conversation would
     # join every other. So in a thread, it is the thread that must stay on one side.
     threads = corpus.reindex(columns=["thread"])["thread"].astype(object).fillna("").astype(str)
     alone, ids = threads == "", corpus["writer"].mask(threads != "", "thread:" + threads)
+    # Many conversations have the same turn, but only a copy has the same turns before it too.
+    before = corpus.reindex(columns=CONTEXT_COLUMNS).astype(object).fillna("").astype(str)
+    whole = corpus["essay"].astype(str).str.cat(before, sep=" ")
+    texts = pd.Series(essay_hashes(whole)).astype(str)
+    lengths = pd.Series([len(_words(text)) for text in whole], dtype=int)
+    distinctive = lengths >= np.where(alone, DISTINCTIVE_WORDS, _DISTINCTIVE_IN_A_THREAD)
     return pd.DataFrame(
         {
             "id": ids.where(ids != ""),
             "profile": profiles.astype(str).where((profiles != 0) & alone),
-            "text": texts.where(is_distinctive(corpus["essay"]) & alone),
+            "text": texts.where(distinctive),
         }
     )
 

@@ -67,7 +67,8 @@ def load_training_data(
     tables = [frame_of(it.source) for it in corpora]
     for setting, column in (columns or {}).items():
         corpora = _with_column(corpora, tables, setting, column)
-    unparsed = [  # only to find their cells
+    # A task's kind comes from its cells. Until those are found, any kind serves to name its column.
+    unparsed = [
         Score(name, column=label_column or getattr(known.get(name), "column", None))
         for name in kinds
     ]
@@ -112,7 +113,7 @@ def load_training_data(
         raise InputError("A corpus's weights must all be above 0.")
     _describe_writers(train, details)
     terms = [it.terms or releases.terms_of(it.path) for it in corpora]
-    as_published = [releases.terms_of(it.path) and not it.label_columns for it in studies]
+    as_published = [releases.is_published(it.path) and not it.label_columns for it in studies]
     return TrainingData(
         tasks=tasks,
         train=train,
@@ -164,6 +165,8 @@ def _add_labels(
 
 
 def _fitted(task: Task, frames: Mapping[str, pd.DataFrame], studies: Sequence[Corpus]) -> Task:
+    if isinstance(task, Score) and task.scale is None:
+        _refuse_another_scale(task, frames, studies)
     # A score's scale must hold the development set too. A class must have something to learn from.
     titles = frames if isinstance(task, Score) else [it.title for it in studies]
     true = pd.concat(
@@ -171,6 +174,19 @@ def _fitted(task: Task, frames: Mapping[str, pd.DataFrame], studies: Sequence[Co
         for title in titles
     )
     return task.fitted_to(true) if (true.notna() & (true != "")).any() else task
+
+
+def _refuse_another_scale(
+    task: Score, frames: Mapping[str, pd.DataFrame], studies: Sequence[Corpus]
+) -> None:
+    train = pd.concat(frames[it.title][task.true] for it in studies)
+    every = pd.concat(frame[task.true] for frame in frames.values())
+    if every.max() - every.min() > 2 * (train.max() - train.min()) > 0:
+        raise InputError(
+            f"The training labels of {task.name} run from {train.min():g} to {train.max():g}, and "
+            f"the development set takes them to {every.min():g} and {every.max():g}. Put both on "
+            "one scale, and give it with --scale."
+        )
 
 
 def _require_labels(

@@ -128,7 +128,8 @@ def label_cells(corpus: Corpus, table: pd.DataFrame, task: Task) -> pd.Series:
     if requested := corpus.label_columns.get(task.name):
         named = columns.requested_column(table.columns, requested, "--label-column", source)
         return columns.cells_of(table, named)
-    column = columns.only_column(table.columns, task.column or task.name, source)
+    name = task.column or task.name  # as typed, it tells Q1_1 from Q11
+    column = name if name in table.columns else columns.only_column(table.columns, name, source)
     if task.column and not column and (column := columns.find_column(table.columns, task.name)):
         notice = "%s has no column %s, so its labels are taken from %s."
         log.info(notice, source, quoted(task.column), quoted(column))

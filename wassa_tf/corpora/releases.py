@@ -71,6 +71,14 @@ def terms_of(path: Path | None) -> str:
     return OPEN_TERMS if path.is_file() and sha256_of(path) == download.SHA256 else ""
 
 
+def is_published(path: Path | None) -> bool:
+    """Whether `path` is a release's own training file, and not one that is only named after it."""
+    terms, release = terms_of(path), path and release_of(path)
+    if path is None or not release or not release.terms:
+        return bool(terms)
+    return path.name.lower() == release.train.replace("*", "")
+
+
 def renumbers_writers(path: Path) -> bool:
     """Whether an id in the file `path` is someone else's in the release's other files."""
     return path.name.lower().startswith("wassa23")

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 FEWEST_ESSAYS = 10
 FEWEST_HELD_OUT = 2
+FOLDS = 5  # that measure a model with no held-out essays
 
 Positions = tuple[np.ndarray, np.ndarray]  # of the rows to train on, and of those held out
 Split = tuple[pd.DataFrame, pd.DataFrame]
@@ -80,6 +81,9 @@ def for_a_run(
         seed: Draws those writers.
     """
     if dev is None and not hold_out:
+        for rest, _ in cross_validation(train, FOLDS, measurable(train, tasks)):
+            for task in tasks:
+                labelled(rest, task)  # refused now, and not after the model has been fitted
         return train, train[:0], np.zeros(0, bool)
     if dev is None:
         train, dev = set_aside(train, tasks, seed)
@@ -128,7 +132,7 @@ def labelled(train: pd.DataFrame, task: Task) -> np.ndarray:
     if rows.sum() < FEWEST_ESSAYS:
         raise InputError(
             f"Only {rows.sum()} training essays can be scored and have a label for {task.name}. "
-            f"Training needs at least {FEWEST_ESSAYS}."
+            f"Training needs at least {FEWEST_ESSAYS}, beside those that are held out."
         )
     return rows
 

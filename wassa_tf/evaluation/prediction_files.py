@@ -82,8 +82,13 @@ def _columns_after(prefix: str, frame: pd.DataFrame, source: str) -> dict[str, p
 
 
 def tasks_in(made: pd.DataFrame) -> list[Task]:
-    """The tasks of the pred_* columns `made`. One with a shipped name has that kind and scale."""
-    return [SHIPPED.get(task.name, task) for task in tasks_in_columns(made)]
+    """The tasks of the pred_* columns `made`. One like a shipped task has its scale or classes."""
+
+    def as_shipped(task: Task) -> Task:
+        shipped = SHIPPED.get(task.name, task)
+        return shipped if isinstance(shipped, Score) == isinstance(task, Score) else task
+
+    return list(map(as_shipped, tasks_in_columns(made)))
 
 
 def parse_predictions(made: pd.DataFrame, tasks: Sequence[Task], source: str) -> pd.DataFrame:

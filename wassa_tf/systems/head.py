@@ -10,7 +10,7 @@ import tensorflow as tf
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.errors import WassaError
-from wassa_tf.systems.reader import Read
+from wassa_tf.systems.reader import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
@@ -41,7 +41,7 @@ class Head(keras.layers.Layer):
         """`outputs` gets the features of each."""
         return [self.pool]
 
-    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
+    def outputs(self, read: Encoded, writer: tf.Tensor) -> dict[str, tf.Tensor]:
         """Each task's raw outputs, [batch, units], under its name."""
         raise NotImplementedError
 

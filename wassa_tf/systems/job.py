@@ -13,7 +13,7 @@ import tensorflow as tf
 from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.schema import CONTEXT_COLUMNS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.reader import Read, reader_for
+from wassa_tf.systems.reader import Encoded, reader_for
 from wassa_tf.tasks import Task
 
 
@@ -31,7 +31,7 @@ class Job:
     # Where a system that can resume adds its folders, to be removed once the model is safe.
     leftovers: list[Path] = field(default_factory=list)
 
-    def read(self, corpus: pd.DataFrame, head: Head) -> Read:
+    def read(self, corpus: pd.DataFrame, head: Head) -> Encoded:
         """The features of `corpus` in `head`'s first pool, from the cache where it has them."""
         reader, (essays, writer) = reader_for(head.spec.recipe.reading), graph_inputs(corpus)
         if head.spec.recipe.reads_context and CONTEXT_COLUMNS[0] in corpus:

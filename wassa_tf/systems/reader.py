@@ -26,7 +26,7 @@ class EarlierTurns(NamedTuple):
     given: tf.Tensor  # [essays, CONTEXT_TURNS], False where there is no such turn
 
 
-class Read(NamedTuple):
+class Encoded(NamedTuple):
     text: tf.Tensor  # as the encoder saw it: cleaned, if the system cleans
     features: list[tf.Tensor]  # for each pool, [essays, size]
     was_cut: tf.Tensor
@@ -65,7 +65,7 @@ class Reader(keras.layers.Layer):
 
     def read(
         self, texts: tf.Tensor, writer: tf.Tensor, encoders: Encoders, pools: Sequence[Pool]
-    ) -> Read:
+    ) -> Encoded:
         """Identical essays are encoded once. An essay's windows are averaged."""
         keys = texts + writer_sentences(writer) if self.reading.writer_sentences else texts
         distinct, which = tf.unique(keys)
@@ -75,7 +75,7 @@ class Reader(keras.layers.Layer):
             tf.gather(tf.math.segment_mean(encoded, windows.owners), which)
             for encoded in encoders.encode(self.checkpoint, pools, windows)
         ]
-        return Read(tf.gather(text, which), features, tf.gather(windows.was_cut, which))
+        return Encoded(tf.gather(text, which), features, tf.gather(windows.was_cut, which))
 
     def read_with_context(
         self,
@@ -84,7 +84,7 @@ class Reader(keras.layers.Layer):
         context: tf.Tensor,
         encoders: Encoders,
         pools: Sequence[Pool],
-    ) -> Read:
+    ) -> Encoded:
         """`read`, and the end of each earlier turn in `context`, [essays, CONTEXT_TURNS].
 
         Each turn is encoded alone, so one that is also among `texts` costs nothing more.
@@ -103,7 +103,7 @@ class Reader(keras.layers.Layer):
             tf.reshape(given, [-1, CONTEXT_TURNS]),
         )
         own = [features[:count] for features in both.features]
-        return Read(both.text[:count], own, both.was_cut[:count], turns)
+        return Encoded(both.text[:count], own, both.was_cut[:count], turns)
 
 
 def reader_for(reading: Reading) -> Reader:

@@ -1,7 +1,9 @@
 """What a model predicts: a score on a scale, one of some classes, or several of them.
 
-A new kind of task is a subclass of `Task`, and an entry in `KINDS`. Importing this package does
-not import TensorFlow, SciPy or scikit-learn.
+A new kind of task is a subclass of `Task`, and an entry in `KINDS`. `kind_of_labels`,
+`corpora.labels.draft_task` and `tasks_in_columns` must then learn to recognise it. The systems
+treat any task that is not a `Score` as logits. Importing this package does not import TensorFlow,
+SciPy or scikit-learn.
 """
 
 from wassa_tf.tasks.classes import OneOf, SeveralOf

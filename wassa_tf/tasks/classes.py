@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.tables.cells import MISSING, folded, listed, number_in, quoted
+from wassa_tf.tables.cells import MISSING, folded, listed, number_in, parse_numbers, quoted
+from wassa_tf.tasks.score import Score
 from wassa_tf.tasks.task import Calibration, Figures, Task
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_CLASSES = 50
 JOINER = "/"  # as the shared task writes several labels
+_COULD_BE_A_CLASS = ("refused", "unknown", "missing", "nil", "not applicable", "-", "?")
 
 
 def split_label(label: str) -> list[str]:
@@ -52,10 +54,22 @@ class _Classes(Task):
         return split_label(label)
 
     def parse(self, cells: pd.Series, source: str) -> pd.Series:
-        # "None" is a fair name for a class, such as the absence of emotion.
         labels = cells.map(folded).astype(str)
         labels = labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)  # pandas writes 1 as 1.0
-        return labels.mask(labels.isin(MISSING - {"none"}), "")
+        numbers, is_word = parse_numbers(cells)
+        coded = Score(self.name).is_missing_code(numbers) & (numbers.count() > is_word.sum())
+        # "Refused" or "-" can be a class, if it is common and none are known. "None" always is.
+        shares = labels.map(labels.value_counts(normalize=True))
+        is_class = labels.isin([*self.classes, "none"]) | (
+            labels.isin(_COULD_BE_A_CLASS) & (shares >= 0.1) & (not self.classes)
+        )
+        missing = (labels.isin(MISSING) | coded) & ~is_class & (labels != "")
+        if missing.any():
+            notice = "%s, column %s: taking %s for a missing label, in %d cell(s)."
+            log.info(
+                notice, source, quoted(cells.name), listed(labels[missing].unique()), missing.sum()
+            )
+        return labels.mask(missing, "")
 
     def values(self, frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
         cells = frame[column] if column in frame else pd.Series("", index=frame.index)

@@ -19,6 +19,8 @@ _OTHER_KEYS = (
     *("tasks", "data", "audit", "comparison", "history", "peak", "runs", "warnings", "version"),
     *("evaluated", "against", "by_writer", "all_rows", "seen_rows", "models", "compared"),
     *("system", "folds", "seeds", "studies", "check", "left_out", "start", "end", "input"),
+    *("text_only", "measured_on", "limits", "training_essays", "trainable_weights", "by_seed"),
+    *("average_pearson", "never_predicted"),
 )
 
 
@@ -52,19 +54,32 @@ def tasks_in_columns(frame: pd.DataFrame, prefix: str = "pred_") -> list[Task]:
     """
     columns = {str(it).removeprefix(prefix): it for it in frame if str(it).startswith(prefix)}
     names = [name for name in columns if name not in _OTHER_OUTPUTS]
-    tasks: dict[str, Task] = {}
+    parsed = {name: parse_numbers(frame[columns[name]]) for name in names}
+    worded = {
+        name for name, (numbers, is_word) in parsed.items() if is_word.sum() > numbers.count()
+    }
+
+    def is_probability(name: str) -> bool:
+        return name not in worded and bool(parsed[name][0].dropna().between(0, 1).all())
+
+    # Classes can be called low and high too, but then the task's own column holds words.
+    numeric = (Score(name) for name in names if name not in worded)
+    scores = [task for task in numeric if set(task.outputs) <= set(names)]
+    tasks: dict[str, Task] = {task.name: task for task in scores}
     for name in sorted(names, key=len):  # a task comes before the columns that belong to it
-        if any(name in task.outputs for task in tasks.values()):
+        taken = {output for task in tasks.values() for output in task.outputs}
+        if name in taken:
             continue
-        below = [it.removeprefix(f"{name}_") for it in names if it.startswith(f"{name}_")]
-        # A longer name with an interval of its own is another score, and so is that interval.
-        others = [it for it in below if {f"{it}_low", f"{it}_high"} <= set(below)]
-        below = [it for it in below if not any(it in Score(other).outputs for other in others)]
-        cells = frame[columns[name]]
-        numbers, is_word = parse_numbers(cells)
-        if set(below) <= {"low", "high"} and numbers.count() >= is_word.sum():
-            tasks[name] = Score(name)
+        longer = [it for it in worded if it.startswith(f"{name}_")]  # other tasks of classes
+        classes = tuple(
+            it.removeprefix(f"{name}_")
+            for it in names
+            if it.startswith(f"{name}_") and it not in taken and is_probability(it)
+            if not any(it.startswith(f"{other}_") for other in longer)
+        )
+        if name in worded or len(classes) > 1:
+            joined = kind_of_labels(frame[columns[name]]) is SeveralOf
+            tasks[name] = (SeveralOf if joined else OneOf)(name, classes)
         else:
-            joined = kind_of_labels(cells) is SeveralOf
-            tasks[name] = (SeveralOf if joined else OneOf)(name, tuple(below))
+            tasks[name] = Score(name)
     return [tasks[name] for name in names if name in tasks]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from wassa_tf.tables.cells import parse_numbers
+from wassa_tf.tables.cells import MISSING, folded, parse_numbers
 from wassa_tf.tasks.classes import OneOf, SeveralOf, split_label
 from wassa_tf.tasks.score import Score
 from wassa_tf.tasks.task import Task
@@ -24,9 +24,9 @@ def kind_of_labels(cells: pd.Series) -> type[Task]:
     numbers, is_word = parse_numbers(cells)
     if numbers.count() > is_word.sum():
         # Two values, such as 0 and 1, are a yes and a no, and not a scale.
-        return OneOf if numbers.nunique() == 2 else Score
+        return OneOf if numbers[~Score("").is_missing_code(numbers)].nunique() == 2 else Score
     # "Hope/sadness" joins two classes if they also occur apart. "Friends/family" never does.
-    labels = [split_label(label) for label in OneOf("").parse(cells, "").unique()]
+    labels = [split_label(label) for label in cells.map(folded).unique() if label not in MISSING]
     uses = Counter(name for names in labels for name in names)
     joined = any(len(names) > 1 and all(uses[name] > 1 for name in names) for names in labels)
     return SeveralOf if joined else OneOf

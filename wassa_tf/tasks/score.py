@@ -64,7 +64,7 @@ class Score(Task):
         if unreadable.any():
             where = first_marked(cells, unreadable, source)
             raise InputError(f"{where} is not a number. Correct or empty the cell.")
-        if (coded := self._is_missing_code(scores)).any():
+        if (coded := self.is_missing_code(scores)).any():
             codes = listed(scores[coded].unique())
             notice = "%s, column %s: taking %s for a missing label, in %d cell(s)."
             log.info(notice, source, quoted(cells.name), codes, coded.sum())
@@ -86,14 +86,15 @@ class Score(Task):
         low, high = self.scale or (-math.inf, math.inf)
         return (scores < low - _ROUNDING) | (scores > high + _ROUNDING)
 
-    def _is_missing_code(self, scores: pd.Series) -> pd.Series:
-        """99 can be a real age, so a code counts only where no real label could be."""
+    def is_missing_code(self, scores: pd.Series) -> pd.Series:
+        """Which of `scores` mean "no answer". 99 can be a real age, so it must stand apart."""
         codes = scores.map(text_of).astype(str).str.fullmatch(_MISSING_CODE)
         if self.scale is not None:
             return codes & self.is_off_scale(scores)
         low, high = scores[~codes].min(), scores[~codes].max()
-        far = (scores < low - (high - low)) | (scores > high + (high - low))
-        return codes & (far | ((scores < 0) & (low >= 0)))
+        # Few real scales reach -9, so a negative code needs less of a gap.
+        negative = (scores < 0) & ((low >= 0) | (low - scores > max(2, (high - low) / 4)))
+        return codes & (negative | (scores > high + (high - low)))
 
     def values(self, frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
         cells = frame[column] if column in frame else pd.Series(np.nan, index=frame.index)

@@ -78,9 +78,9 @@ _AFTER_LOWER_CASE = (
     (rf"\bher( (?:{_AFTER_AN_OBJECT})\b| ?[^\pL ]|$)", r"them\1"),
     (r"\bher\b", "their"),
     (r"\bthey(?: is\b|['’]s\b|['’]re\b)", "they are"),
-    (r"\bthey was", "they were"),
-    (r"\bthey has", "they have"),
-    (r"\bthey does", "they do"),
+    (r"\bthey was(n['’]?t)?\b", r"they were\1"),
+    (r"\bthey has(n['’]?t)?\b", r"they have\1"),
+    (r"\bthey does(n['’]?t)?\b", r"they do\1"),
 )
 
 

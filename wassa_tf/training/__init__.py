@@ -1,1 +1,1 @@
-"""Fitting heads on frozen features, fine-tuning, and cross-validation."""
+"""`train` and `crossval`: planning a run, fitting its heads, measuring and saving them."""

@@ -15,8 +15,6 @@ from wassa_tf.tasks import Figures
 from wassa_tf.training.fitting import out_of_fold, predict, starting_head
 from wassa_tf.training.plan import Plan
 
-_FOLDS = 5
-
 
 def on_held_out(
     plan: Plan, heads: Sequence[Head], dev: pd.DataFrame, unseen: np.ndarray
@@ -45,12 +43,12 @@ def in_folds(plan: Plan) -> Figures:
     among = splits.measurable(plan.data.train, plan.tasks)
     corpus, predictions = (
         plan.data.train[among],
-        out_of_fold(plan, _FOLDS, plan.options.seed, among),
+        out_of_fold(plan, splits.FOLDS, plan.options.seed, among),
     )
     metrics = assess(corpus, predictions, plan.tasks) | _against_start(plan, corpus, predictions)
     how = "by writer" if knows_writers(corpus) else "of essays whose writers are not known"
     how = "by conversation" if "thread" in corpus else how
-    return metrics | {"measured_on": f"{_FOLDS} folds {how} ({len(corpus):,} essays)"}
+    return metrics | {"measured_on": f"{splits.FOLDS} folds {how} ({len(corpus):,} essays)"}
 
 
 def _against_start(plan: Plan, corpus: pd.DataFrame, adapted: pd.DataFrame) -> Figures:

@@ -1,6 +1,7 @@
 """From a user's files and options to tasks, essays and recipes. Nothing here needs TensorFlow."""
 
 import logging
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.recipes import recipe_for, usual_tasks
+from wassa_tf.tables.columns import find_column
 from wassa_tf.tasks import SHIPPED, Score, Task
 from wassa_tf.training.options import Options
 
@@ -95,9 +97,17 @@ def make_plan(
     absent: dict[str, None] = {}
     for task in loaded.tasks.values():
         recipe = recipe_of(task)
+        # A head that read its own label among the writer's details would look perfect.
+        own = [
+            name for name in recipe.writer_columns if find_column([task.column or task.name], name)
+        ]
+        if own:
+            logger.info("%s is a label here, so it is not read as a detail of the writer.", own[0])
         if start is not None:  # its weights fit only what it read, and how it read that
             recipe = recipe.adapting(start.heads[-1].recipe)
-        recipe, left_out = _pinned(recipe).for_data(loaded.train)
+        recipe, left_out = _pinned(recipe).for_data(
+            loaded.train.assign(**dict.fromkeys(own, math.nan))
+        )
         absent |= dict.fromkeys(left_out)
         shared = heads.pop()[0] if heads and not recipe.needs_held_out else ()
         heads.append(((*shared, task), recipe))

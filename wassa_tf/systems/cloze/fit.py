@@ -20,7 +20,7 @@ from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.cloze.recipe import ClozeRecipe, recipe_for
 from wassa_tf.systems.cloze.ridge import Ridge, Rows
 from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.reader import Read, reader_for
+from wassa_tf.systems.reader import Encoded, reader_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
 
@@ -35,7 +35,7 @@ class _Inputs(NamedTuple):
 
     essays: np.ndarray  # [training essays, features and any traits]
     invariance: np.ndarray  # see `behaviour.invariance_penalty`
-    read: Read
+    read: Encoded
 
 
 def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:

@@ -17,7 +17,7 @@ from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.stance import Stance
 from wassa_tf.systems.details import writer_columns
 from wassa_tf.systems.head import UNFAMILIAR, Head
-from wassa_tf.systems.reader import Read
+from wassa_tf.systems.reader import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
 
@@ -72,7 +72,7 @@ class ClozeHead(Head):
             inputs = tf.concat([inputs, writer_columns(writer, columns)], axis=1)
         return inputs
 
-    def context_inputs(self, read: Read) -> tf.Tensor:
+    def context_inputs(self, read: Encoded) -> tf.Tensor:
         """Each earlier turn's features and a 1, or zeros where there is no such turn."""
         assert read.context is not None
         given = tf.cast(read.context.given, tf.float32)[:, :, None]
@@ -89,7 +89,7 @@ class ClozeHead(Head):
         share = self.recipe.attention_share
         return (1 - share, share) if isinstance(task, Score) else (1, self.recipe.attention_weight)
 
-    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
+    def outputs(self, read: Encoded, writer: tf.Tensor) -> dict[str, tf.Tensor]:
         pooled, *attended = read.features
         inputs, outputs = self.linear_inputs(pooled, writer), {}
         attention = dict(zip(self.attention, attended, strict=True))

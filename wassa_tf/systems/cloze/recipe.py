@@ -8,6 +8,7 @@ import numpy as np
 
 from wassa_tf.encoder.checkpoint import DISTILROBERTA, MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
 from wassa_tf.encoder.reading import Pooling, Reading
+from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.tasks import Task
@@ -69,6 +70,8 @@ class ClozeRecipe(Recipe):
 
     def adapting(self, start: Recipe) -> Self:
         assert isinstance(start, ClozeRecipe)
+        if start.reading.blind and not self.reading.blind:
+            raise InputError("That model cannot see identity or typing. Leave out --start-from.")
         kept = ("reading", "pooling", "attention_layer", "attention_heads", "attention_weight")
         return replace(self, **{name: getattr(start, name) for name in kept})
 

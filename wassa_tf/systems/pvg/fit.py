@@ -16,7 +16,7 @@ from wassa_tf.systems.job import Job, graph_inputs
 from wassa_tf.systems.pvg.head import TABLE_2, PvgHead, lexical_scorers
 from wassa_tf.systems.pvg.network import Examples, main_output, train_network
 from wassa_tf.systems.pvg.recipe import PvgRecipe, emotion_targets
-from wassa_tf.systems.reader import Read, reader_for
+from wassa_tf.systems.reader import Encoded, reader_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text import lexicons
 
@@ -38,7 +38,7 @@ def fit_pvg(recipe: PvgRecipe, job: Job) -> PvgHead:
     with job.seeded():
         head = PvgHead(spec, nrc)
 
-    def examples(corpus: pd.DataFrame, read: Read, labels: str) -> Examples:
+    def examples(corpus: pd.DataFrame, read: Encoded, labels: str) -> Examples:
         values = task.targets(corpus[labels])
         targets = {
             main_output(task): values,

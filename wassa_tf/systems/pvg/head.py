@@ -14,7 +14,7 @@ from wassa_tf.systems.details import writer_columns
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.pvg.network import build_network, main_output
 from wassa_tf.systems.pvg.recipe import PvgRecipe
-from wassa_tf.systems.reader import Read
+from wassa_tf.systems.reader import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text import lexicons
 
@@ -83,7 +83,7 @@ class PvgHead(Head):
             inputs["age"] = tf.reduce_sum(tf.cast(older, tf.int32), axis=1)
         return inputs | {"text": features}
 
-    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
+    def outputs(self, read: Encoded, writer: tf.Tensor) -> dict[str, tf.Tensor]:
         (task,) = self.spec.tasks
         inputs = self.network_inputs(read.features[0], read.text, writer)
         variants = {task.name: inputs}

@@ -9,7 +9,7 @@ from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.reader import Read
+from wassa_tf.systems.reader import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.systems.tuned.recipe import TuningRecipe
 
@@ -50,7 +50,7 @@ class TunedHead(Head):
         self.linear = keras.layers.Dense(units, kernel_initializer=start, name="linear")
         self.linear.build((None, self.pool.size))
 
-    def outputs(self, read: Read, writer: tf.Tensor) -> dict[str, tf.Tensor]:
+    def outputs(self, read: Encoded, writer: tf.Tensor) -> dict[str, tf.Tensor]:
         return {self.spec.tasks[0].name: self.linear(read.features[0])}
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
