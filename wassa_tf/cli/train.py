@@ -109,7 +109,7 @@ def train(
     from wassa_tf.models.catalogue import SERVING, choose_models
     from wassa_tf.training import run
 
-    predictor = run.train(dev=dev, gold=gold, out=out, **shared | {"task": shared["task"] or "all"})
+    predictor = run.train(dev=dev, gold=gold, out=out, **_with_task(shared))
     model = next(iter(predictor.models.values()))
     title = f"{model.config['name']} on {model.metrics['measured_on']}"
     print_results(model.metrics, as_json=False, title=title)
@@ -142,10 +142,14 @@ def crossval(
     from wassa_tf.training import crossval as run
     from wassa_tf.training.options import Options
 
-    data, options = shared.pop("data"), Options(**shared | {"task": shared["task"] or "all"})
+    data, options = shared.pop("data"), Options(**_with_task(shared))
     results = run.crossval(data, options, folds, _seed_list(seeds or []))
     how = " by writer" * results["by_writer"]
     print_results(results, as_json, f"{results['system']}, {folds} folds{how}")
+
+
+def _with_task(shared: dict[str, Any]) -> dict[str, Any]:
+    return shared | {"task": shared["task"] or "all"}
 
 
 def _seed_list(given: list[str]) -> list[int]:

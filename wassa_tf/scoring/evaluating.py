@@ -205,7 +205,7 @@ def _wanted_tasks(entrant: Entrant, task: str | Sequence[str] | None) -> list[Ta
     wanted = []
     for name, kind in requested_kinds(_requests(task)).items():
         own = entrant.tasks[find_column(entrant.tasks, name) or _refuse_tasks(entrant, [name])]
-        if kind is not None and not isinstance(own, kind):
+        if isinstance(kind, type) and not isinstance(own, kind):
             if entrant.predictor is not None and (kind is Score or isinstance(own, Score)):
                 raise InputError(
                     f"{entrant.name} predicts {own.name} as a {own.kind!r} task, and not as "

@@ -15,7 +15,9 @@ KINDS: dict[str, type[Task]] = {"score": Score, "class": OneOf, "labels": Severa
 
 def task_from_json(saved: dict[str, Any]) -> Task:
     """The task that `Task.to_json` gave as `saved`."""
-    fields = {name: tuple(it) if isinstance(it, list) else it for name, it in saved.items()}
+    fields: dict[str, Any] = {
+        name: tuple(it) if isinstance(it, list) else it for name, it in saved.items()
+    }
     return KINDS[fields.pop("kind")](**fields)
 
 

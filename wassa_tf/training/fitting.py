@@ -49,7 +49,7 @@ def fit_heads(
 ) -> list[Head]:
     """Each task's heads, the preferred one first. `only_for` skips any those rows won't use."""
     nrc = None if plan.options.nrc is None else Path(plan.options.nrc)
-    shared = (seed, encoders_for(plan), starting_head(plan), nrc, plan.leftovers)
+    job = Job((), train, dev, seed, encoders_for(plan), starting_head(plan), nrc, plan.leftovers)
     heads = []
     for tasks, preferred in plan.heads:
         for recipe in filter(None, (preferred, preferred.text_only())):
@@ -57,7 +57,7 @@ def fit_heads(
             rows = train.dropna(subset=details), dev[:0]
             if recipe.needs_held_out:
                 rows = splits.for_one_head(train, dev, tasks[0], details, seed)
-            heads.append(head := recipe.fit(Job(tasks, *rows, *shared)))
+            heads.append(head := recipe.fit(replace(job, tasks=tasks, train=rows[0], dev=rows[1])))
             head.record.essays = len(rows[0])
             if only_for is not None and _can_read_all(head, only_for):
                 break
@@ -80,7 +80,7 @@ def predict(plan: Plan, heads: Sequence[Head], corpus: pd.DataFrame) -> pd.DataF
 
 def out_of_fold(plan: Plan, folds: int, seed: int, among: np.ndarray) -> pd.DataFrame:
     """The prediction for each training row `among`, by heads that never saw its writer."""
-    predictions = []
+    predictions: list[pd.DataFrame] = []
     for train, held_out in splits.cross_validation(plan.data.train, folds, among):
         logger.info("Seed %d, fold %d of %d.", seed, len(predictions) + 1, folds)
         dev = train[:0]

@@ -91,7 +91,7 @@ def make_plan(
     )
     if options.llm_labels or options.extra:
         llm = options.llm_labels, options.alpha, options.extra
-        loaded = with_llm_labels(loaded, *llm, **columns, details=details)
+        loaded = with_llm_labels(loaded, *llm, options.text_column, options.writer_column, details)
 
     heads: list[tuple[tuple[Task, ...], Recipe]] = []
     absent: dict[str, None] = {}

@@ -67,7 +67,7 @@ def _classifier(job: Job, head: ClozeHead, essays: np.ndarray, invariance: np.nd
     inputs = np.vstack([standard_features(job, head, texts["text"].tolist()), essays])
     # However few the real essays, they must outweigh the written texts, as they do in use.
     each = max(2 * len(texts) / len(essays), 1)
-    weights = np.repeat(np.float32([1, each]), [len(texts), len(essays)])
+    weights = np.repeat(np.array([1, each], np.float32), [len(texts), len(essays)])
 
     # scikit-learn penalises a kernel's length. In these coordinates, that is its invariance too.
     penalty = np.eye(len(invariance), dtype=np.float32) + _STANCE_INVARIANCE * invariance

@@ -53,8 +53,8 @@ def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
     inputs, teacher = _read(job, head), None
     scored = behaviour.has_score(job)
     if recipe.teacher and scored.any():
-        settings = {"with_traits": recipe.with_traits, "behaviour": recipe.behaviour}
-        taught_by = ClozeHead(HeadSpec((), replace(recipe_for(recipe.teacher), **settings)))
+        theirs = replace(recipe_for(recipe.teacher), with_traits=recipe.with_traits)
+        taught_by = ClozeHead(HeadSpec((), replace(theirs, behaviour=recipe.behaviour)))
         teacher = _read(replace(job, train=job.train[scored]), taught_by)
 
     with progress("Fitting", len(job.tasks) + 1) as advance:

@@ -31,7 +31,7 @@ def fit_pvg(recipe: PvgRecipe, job: Job) -> PvgHead:
     train, dev = (
         reader.read(*graph_inputs(it), job.encoders, [pool]) for it in (job.train, job.dev)
     )
-    spec, nrc = HeadSpec(job.tasks, recipe), job.nrc and lexicons.official_nrc(job.nrc)
+    spec, nrc = HeadSpec(job.tasks, recipe), lexicons.official_nrc(job.nrc) if job.nrc else None
     _describe_writers(spec, recipe, job.train)
     if recipe.lexicons:
         _describe_words(spec, recipe, nrc, train.text, job.train[task.taught])

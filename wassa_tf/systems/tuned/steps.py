@@ -41,7 +41,7 @@ class Stepper:
         signature = [[self._signature()] * strategy.num_replicas_in_sync]
         self._gradients = tf.function(self._deal, input_signature=signature, autograph=False)
         self._add = on_each_replica(lambda a, b: tf.nest.map_structure(tf.add, a, b))
-        self._apply = on_each_replica(lambda gradients: optimizer.apply(gradients) is None)
+        self._apply = on_each_replica(optimizer.apply)
 
     def step(self, rows: Rows, targets: np.ndarray) -> float:
         """Train on one batch, and return its mean loss."""
