@@ -141,12 +141,14 @@ class CachedEncoders:
                 for what, pool in wanted.items()
             }
 
+        # Traced here: TensorFlow would warn of retracing if a run encoded a few new texts often.
+        traced = encode.get_concrete_function()
         with progress("Encoding", tokens) as advance:
             for batch in batches_by_length(rows):
                 chosen = [rows[index] for index in batch]
                 ids, lengths = packed(chosen)
                 entries: list[tuple[bytes, bytes]] = []
-                for what, tensor in encode(ids, lengths).items():
+                for what, tensor in traced(tf.constant(ids), tf.constant(lengths)).items():
                     values = tensor.numpy()
                     if not isinstance(wanted[what], FrozenPool):
                         values = np.split(values, np.cumsum(lengths))[:-1]  # the last is filler

@@ -18,8 +18,8 @@ from wassa_tf.tasks import Score
 
 # Noise in one text's score averages out of a study. A drift that all share does not, so each kind
 # of edit's mean change weighs this many times more.
-_DRIFT_WEIGHT = 3.0
-_STANCE_INVARIANCE = 0.3  # the stances' weight on invariance, to the regressions'
+_DRIFT_WEIGHT = 12.0
+_STANCE_INVARIANCE = 0.6  # the stances' weight on invariance, to the regressions'
 _STANCE_FIT = 30.0  # scikit-learn's C
 _STANCE_STEPS = 50  # which also stops it from fitting the last few odd texts
 # Doubling the logits leaves fewer real essays with a part of a pull.

@@ -50,7 +50,7 @@ class ClozeRecipe(Recipe):
     attention_share: float = 0.0  # of a score that comes from attention, and not from the ridge
 
     behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
-    invariance_weight: float = 6.0  # of a text that must score as another does, to an essay's 1
+    invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
     stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
     with_context: bool = False  # also read the turns before each text
 
