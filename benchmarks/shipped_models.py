@@ -87,7 +87,6 @@ def wassa_rows(name: str, corpus: pd.DataFrame, predictions: pd.DataFrame) -> li
     return [
         [f"{name}: r", both([results[task.name]["pearson"] for task in SCORES])],
         [f"{name}: coverage", both([results[task.name]["coverage"] for task in SCORES], 2)],
-        [f"{name}: flagged as unfamiliar", flagged(predictions)],
     ]
 
 
@@ -158,6 +157,7 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
     )
     on_comments = fitting.predict(plan, heads, comments)
     unrelated = pd.DataFrame({"essay": pd.read_csv(EXAMPLES / "unrelated.csv")["text"]})
+    short = pd.DataFrame({"essay": check_texts(plan.tasks)})
     year = next((corpora / "wassa2023").glob("*train.tsv"))
     articles = pd.read_csv(year, sep="\t")["article_id"].set_axis(new.index)
 
@@ -174,14 +174,18 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
         ],
         ["2023, left out: macro-F1", f"{macro_f1(new, on_new):.3f}"],
         ["worry, left out: r of distress", r(worry, on_worry)],
-        ["worry, left out: flagged as unfamiliar", flagged(on_worry)],
         *wassa_rows("2022, folds", old, folds.loc[old.index]),
         [f"2022, folds: macro-F1, median of {seeds} seed(s)", f"{np.median(f1):.3f} ({both(f1)})"],
         ["diaries, folds: r of distress", r(diaries, folds)],
-        ["diaries, folds: flagged as unfamiliar", flagged(folds.loc[diaries.index])],
         ["GoEmotions' development set: macro-F1", f"{macro_f1(comments, on_comments):.3f}"],
         [
-            "unrelated texts: flagged as unfamiliar",
+            "flagged as unfamiliar: 2022's development set",
+            flagged(fitting.predict(plan, heads, plan.data.dev)),
+        ],
+        ["flagged: short, model-written answers", flagged(fitting.predict(plan, heads, short))],
+        ["flagged: GoEmotions' development set", flagged(on_comments)],
+        [
+            "flagged: model-written texts that are not answers",
             flagged(fitting.predict(plan, heads, unrelated)),
         ],
     ]

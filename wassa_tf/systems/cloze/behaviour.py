@@ -32,12 +32,17 @@ def standard_features(job: Job, head: ClozeHead, texts: Sequence[str]) -> np.nda
     return head.standard(features).numpy()
 
 
+def varied_texts(job: Job, head: ClozeHead) -> pd.DataFrame:
+    """The sets of texts that `head` must score the same."""
+    return sets.invariances(_essays_to_vary(job), translated=not head.recipe.reading.english_only)
+
+
 def invariance_penalty(job: Job, head: ClozeHead) -> np.ndarray:
     """[features, features]: w' P w is how far a kernel w moves texts that should score the same."""
     size, recipe = head.pool.size, head.recipe
     if not recipe.behaviour:
         return np.zeros((size, size), np.float32)
-    texts = sets.invariances(_essays_to_vary(job), translated=not recipe.reading.english_only)
+    texts = varied_texts(job, head)
     features = pd.DataFrame(standard_features(job, head, texts["text"].tolist()))
     changes = features - features.groupby(texts["set"]).transform("mean")
     by_kind = changes.groupby(texts["kind"])

@@ -5,25 +5,43 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.corpora import splits
+from wassa_tf.systems.cloze import behaviour
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.cloze.ridge import Linear
+from wassa_tf.systems.job import Job
 
-_SHARE_FLAGGED = 0.02  # of the least typical study's essays
+# At most these shares are flagged: of all the essays, and of the least typical study's.
+_SHARE_FLAGGED, _SHARE_OF_A_STUDY = 0.02, 0.05
 _SHRINKAGE = 0.1  # of the covariance, whose smallest directions a few thousand essays cannot tell
 _FOLDS = 5
 
 
-def fit_familiarity(head: ClozeHead, features: np.ndarray, essays: pd.DataFrame) -> None:
-    """Set `head`'s whitening from the `features` of `essays`, and its limit from held-out ones."""
-    means = features[:, : head.checkpoint.width]
+def fit_familiarity(job: Job, head: ClozeHead, features: np.ndarray) -> None:
+    """Set `head`'s whitening from its essays' `features`, and its limit from held-out ones.
+
+    A study that teaches only classes is left out, since no score was checked on its like. The
+    model-written texts are put in, so that a short or mistyped answer is not flagged.
+    """
+    scored = behaviour.has_score(job)
+    rows = scored | (not scored.any())
+    essays, means = job.train[rows], features[rows]
+    if head.recipe.behaviour:
+        texts = behaviour.varied_texts(job, head)
+        written = pd.DataFrame(
+            {"essay": texts["text"], "writer": texts["set"].map("set {}".format)}
+        )
+        means = np.vstack([means, job.read(written, head).features[0]])
+        essays = pd.concat([essays, written.assign(study="model-written")], ignore_index=True)
+    means = means[:, : head.checkpoint.width]
+
     head.whitening.set_weights(list(_whitening(means)))
     folds = splits.inner_folds(essays, np.ones(len(essays), bool), _FOLDS)
     distances = pd.Series(0.0, essays.index)
     for fold in set(folds):
         outside = folds == fold
         distances[outside] = np.linalg.norm(_whitening(means[~outside])(means[outside]), axis=1)
-    limits = distances.groupby(essays["study"]).quantile(1 - _SHARE_FLAGGED)
-    head.spec.familiar_within = float(limits.max())
+    limits = distances.groupby(essays["study"]).quantile(1 - _SHARE_OF_A_STUDY)
+    head.spec.familiar_within = float(max(*limits, distances.quantile(1 - _SHARE_FLAGGED)))
 
 
 def _whitening(states: np.ndarray) -> Linear:

@@ -65,7 +65,7 @@ def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
         for task in job.tasks:
             _fit_task(job, head, task, inputs, teacher)
             advance(1)
-        fit_familiarity(head, inputs.read.features[0].numpy(), job.train)
+        fit_familiarity(job, head, inputs.read.features[0].numpy())
     return head
 
 
