@@ -164,6 +164,9 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
     def r(corpus: pd.DataFrame, predicted: pd.DataFrame) -> str:
         return f"{corpus[DISTRESS.taught].corr(predicted[DISTRESS.predicted]):.3f}"
 
+    def share_flagged(texts: pd.DataFrame) -> str:
+        return flagged(fitting.predict(plan, heads, texts))
+
     table = [
         ["measured on", name],
         *wassa_rows("2023, left out", new, on_new),
@@ -180,13 +183,13 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
         ["GoEmotions' development set: macro-F1", f"{macro_f1(comments, on_comments):.3f}"],
         [
             "flagged as unfamiliar: 2022's development set",
-            flagged(fitting.predict(plan, heads, plan.data.dev)),
+            share_flagged(plan.data.dev),
         ],
-        ["flagged: short, model-written answers", flagged(fitting.predict(plan, heads, short))],
+        ["flagged: short, model-written answers", share_flagged(short)],
         ["flagged: GoEmotions' development set", flagged(on_comments)],
         [
             "flagged: model-written texts that are not answers",
-            flagged(fitting.predict(plan, heads, unrelated)),
+            share_flagged(unrelated),
         ],
     ]
     print(*(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)

@@ -19,9 +19,6 @@ from wassa_tf.tasks import Score
 # Noise in one text's score averages out of a study. A drift that all share does not, so each kind
 # of edit's mean change weighs this many times more.
 _DRIFT_WEIGHT = 12.0
-_STANCE_INVARIANCE = 0.6  # the stances' weight on invariance, to the regressions'
-_STANCE_FIT = 30.0  # scikit-learn's C
-_STANCE_STEPS = 50  # which also stops it from fitting the last few odd texts
 # Doubling the logits leaves fewer real essays with a part of a pull.
 _STANCE_SHARPNESS = 2.0
 
@@ -63,21 +60,23 @@ def fit_stance(job: Job, head: ClozeHead, essays: np.ndarray, invariance: np.nda
     else:
         kernel, bias = _classifier(job, head, essays, invariance)
     pulls = sets.pulls(job.tasks).reindex(["", *stances], columns=head.stance.scores).fillna(0)
-    head.stance.set_weights([kernel, bias, pulls.to_numpy()])
+    head.stance.set_weights(
+        [kernel, bias, np.minimum(head.recipe.stance_strength * pulls.to_numpy(), 1)]
+    )
 
 
 def _classifier(job: Job, head: ClozeHead, essays: np.ndarray, invariance: np.ndarray) -> Linear:
-    stances, texts = head.recipe.stances, sets.stances(job.tasks, _essays_to_vary(job))
-    classes = pd.Index(stances).get_indexer(texts["stance"]) + 1
+    recipe, texts = head.recipe, sets.stances(job.tasks, _essays_to_vary(job))
+    classes = pd.Index(recipe.stances).get_indexer(texts["stance"]) + 1
     inputs = np.vstack([standard_features(job, head, texts["text"].tolist()), essays])
     # However few the real essays, they must outweigh the written texts, as they do in use.
     each = max(2 * len(texts) / len(essays), 1)
     weights = np.repeat(np.array([1, each], np.float32), [len(texts), len(essays)])
 
     # scikit-learn penalises a kernel's length. In these coordinates, that is its invariance too.
-    penalty = np.eye(len(invariance), dtype=np.float32) + _STANCE_INVARIANCE * invariance
+    penalty = np.eye(len(invariance), dtype=np.float32) + recipe.stance_invariance * invariance
     factor = linalg.cholesky(penalty, lower=True, overwrite_a=True)
-    classifier = LogisticRegression(C=_STANCE_FIT, max_iter=_STANCE_STEPS)
+    classifier = LogisticRegression(C=recipe.stance_fit, max_iter=recipe.stance_steps)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         coordinates = linalg.solve_triangular(factor, inputs.T, lower=True).T
         classifier.fit(coordinates, np.pad(classes, (0, len(essays))), weights)

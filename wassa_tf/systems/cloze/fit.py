@@ -53,8 +53,12 @@ def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
     inputs, teacher = _read(job, head), None
     scored = behaviour.has_score(job)
     if recipe.teacher and scored.any():
-        theirs = replace(recipe_for(recipe.teacher), with_traits=recipe.with_traits)
-        taught_by = ClozeHead(HeadSpec((), replace(theirs, behaviour=recipe.behaviour)))
+        # The student's own settings, on the features of the teacher's encoder.
+        theirs = recipe_for(recipe.teacher)
+        reading = replace(theirs.reading, blind=recipe.reading.blind)
+        taught_by = ClozeHead(
+            HeadSpec((), replace(recipe, reading=reading, pooling=theirs.pooling))
+        )
         teacher = _read(replace(job, train=job.train[scored]), taught_by)
 
     with progress("Fitting", len(job.tasks) + 1) as advance:

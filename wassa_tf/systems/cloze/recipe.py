@@ -52,6 +52,10 @@ class ClozeRecipe(Recipe):
     behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
     stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
+    stance_invariance: float = 0.6  # their classifier's weight on invariance, to the regressions'
+    stance_fit: float = 30.0  # its C, in scikit-learn
+    stance_steps: int = 50  # stopping it early keeps it from fitting the last few odd texts
+    stance_strength: float = 1.0  # of each pull
     with_context: bool = False  # also read the turns before each text
 
     kind: ClassVar[str] = "cloze"
@@ -96,15 +100,21 @@ _ESSAYS = Reading(
 _BASE = ClozeRecipe(
     _ESSAYS, Pooling(means=((-2,),), masks=((-1,),)), attention_layer=-7, behaviour=True
 )
+# A weaker encoder's classifier of stances must be fitted harder, and is less sure of each text.
+_WEAKER = replace(
+    _BASE, stance_invariance=10, stance_fit=300, stance_steps=100, stance_strength=1.15
+)
 _RECIPES = {
     "base": _BASE,
     "large": replace(
         _BASE,
         reading=replace(_ESSAYS, encoder=ROBERTA_LARGE),
         pooling=Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))),
+        invariance_weight=6.0,  # with more features, there are more ways for a score to drift
+        stance_invariance=0.15,
     ),
     "fast": replace(
-        _BASE,
+        _WEAKER,
         reading=replace(_ESSAYS, encoder=DISTILROBERTA),
         pooling=Pooling(means=((-4,),), masks=((-1,),)),
         attention_layer=-4,
@@ -117,7 +127,7 @@ _RECIPES = {
         with_context=True,
     ),
     "multilingual": replace(
-        _BASE,
+        _WEAKER,
         reading=replace(_ESSAYS, encoder=MULTILINGUAL, cloze="", english_only=False),
         pooling=Pooling(means=((-1,), (-4,))),
         attention_layer=-1,
