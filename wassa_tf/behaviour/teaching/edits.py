@@ -12,17 +12,6 @@ from wassa_tf.behaviour.teaching.wordings import texts_of
 
 Edit = Callable[[str, Random], str]
 
-_BY_EAR = (
-    *((r"ie(?=\w)", "ei"), (r"(?<=\w)([b-df-hj-np-tv-z])\1", r"\1"), (r"(?<=\w\w)ght", "t")),
-    *((r"(?<=\w{3})en(?=ce|t)", "an"), (r"(?<=\w{3})ful\b", "full"), (r"(?<=\w{3})ely\b", "ly")),
-    *((r"(?<=\w)ea(?=\w\w)", "ee"), (r"(?<=\w)ou(?=\w\w)", "o"), (r"(?<=\w{3})ible", "able")),
-    *(
-        (r"(?<=\w\w)c(?=[ei])", "s"),
-        (r"\bwh", "w"),
-        (r"\btheir\b", "there"),
-        (r"(?<=\w)'(?=\w)", ""),
-    ),
-)
 _TEXTING = {"you": "u", "are": "r", "because": "bc", "people": "ppl", "and": "&", "really": "rly"}
 
 
@@ -56,17 +45,6 @@ def _replacing(words: dict[str, str]) -> Edit:
 
 def _unpunctuated(text: str, random: Random) -> str:
     return re.sub(random.choice([r"[^\w\s]", r"[^\w\s'’]"]), "", text)
-
-
-def spelt_by_ear(text: str, random: Random) -> str:
-    """`text` as a poor speller would write it, which looks little like a typist's slips."""
-    for pattern, sound in _BY_EAR:
-        text = re.sub(
-            pattern,
-            lambda it, sound=sound: it.expand(sound) if random.random() < 0.3 else it[0],
-            text,
-        )  # type: ignore[misc]
-    return text
 
 
 def _padding(random: Random) -> str:

@@ -11,7 +11,7 @@ from random import Random
 
 import pandas as pd
 
-from wassa_tf.behaviour.teaching.edits import EDITS, sentences_of, spelt_by_ear
+from wassa_tf.behaviour.teaching.edits import EDITS, sentences_of
 from wassa_tf.behaviour.teaching.wordings import texts_of, wordings
 from wassa_tf.tasks import Score, Task
 
@@ -45,23 +45,19 @@ def stances(tasks: Collection[Task], essays: Iterable[str]) -> pd.DataFrame:
     return texts.join(_kinds_for(tasks)["stance"], on="kind", how="inner")
 
 
-def invariances(essays: Collection[str], translated: bool, misspelt: int) -> pd.DataFrame:
+def invariances(essays: Iterable[str], translated: bool) -> pd.DataFrame:
     """Sets of texts that should score the same, as the columns `set`, `kind` and `text`.
 
     Args:
         essays: Some of these are edited too.
         translated: Add sets of translations, for a model that reads other languages.
-        misspelt: How many of the essays also get a copy that is spelt by ear.
     """
     short = [Random(it[0][1]).choice(it)[1] for it in _events()]
     edited = (_edited(text) for text in (*short, *_some(essays, _ESSAYS_EDITED)))
-    by_ear = (
-        [("before by ear", it), ("by ear", spelt_by_ear(it, Random(it)))]
-        for it in _some(essays, misspelt)
-    )
     languages = wordings("translations").rename(columns={"language": "kind"}).groupby("set")
-    translations = (_rows(it) for _, it in languages if translated)
-    return _frame([*_names(), *filter(None, edited), *translations, *by_ear])
+    return _frame(
+        [*_names(), *filter(None, edited), *(_rows(it) for _, it in languages if translated)]
+    )
 
 
 def sentences(task: Task) -> pd.DataFrame:

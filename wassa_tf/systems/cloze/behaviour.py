@@ -31,8 +31,7 @@ def standard_features(job: Job, head: ClozeHead, texts: Sequence[str]) -> np.nda
 
 def varied_texts(job: Job, head: ClozeHead) -> pd.DataFrame:
     """The sets of texts that `head` must score the same."""
-    translated = not head.recipe.reading.english_only
-    return sets.invariances(_essays_to_vary(job), translated, head.recipe.essays_misspelt)
+    return sets.invariances(_essays_to_vary(job), translated=not head.recipe.reading.english_only)
 
 
 def invariance_penalty(job: Job, head: ClozeHead) -> np.ndarray:

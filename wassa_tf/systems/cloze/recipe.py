@@ -51,7 +51,6 @@ class ClozeRecipe(Recipe):
 
     behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
-    essays_misspelt: int = 0  # that also get a copy spelt by ear, for an encoder that needs it
     stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
     stance_invariance: float = 0.6  # their classifier's weight on invariance, to the regressions'
     stance_fit: float = 30.0  # its C, in scikit-learn
@@ -112,7 +111,9 @@ _RECIPES = {
         reading=replace(_ESSAYS, encoder=ROBERTA_LARGE),
         pooling=Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))),
         invariance_weight=6.0,  # with more features, there are more ways for a score to drift
-        essays_misspelt=120,
+        stance_invariance=2.5,
+        stance_fit=300,
+        stance_steps=100,
     ),
     "fast": replace(
         _WEAKER,
