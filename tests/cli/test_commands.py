@@ -180,7 +180,7 @@ def test_spss_and_stata_keep_the_inputs_labels_and_get_ours(predict, suffix):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        (["--task", "joy"], "empathy, distress, emotion or all"),
+        (["--task", "joy"], "no joy labels"),
         (["--system", "bert"], "pvg-text"),
         (["--train-layers", "2"], "does not apply to pvg"),
         (["--alpha", "4"], "--llm-labels"),

@@ -1,5 +1,6 @@
 """Model folders that earlier releases saved, each beside the predictions that its release gave."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -56,6 +57,16 @@ def test_a_released_model_keeps_its_label_column_and_is_no_default_unless_publis
     config["data"] |= {"files": [*files, "goldstandard_dev_2022.tsv"], "example": False}
     path.write_text(json.dumps(config))
     assert wassa_tf.load().name.endswith("all-1")
+
+
+def test_the_first_shipped_pvg_opens_without_a_field_that_came_later():
+    path = shutil.copytree(RELEASED / "format-1/pvg", Path("first")) / "config.json"
+    config = json.loads(path.read_text("utf-8"))
+    for head in config["heads"]:
+        del head["familiar_within"]
+    digest = hashlib.sha256(json.dumps(config["heads"], sort_keys=True).encode()).hexdigest()
+    path.write_text(json.dumps(config | {"heads_sha256": digest}), "utf-8")
+    assert wassa_tf.load("first").heads[0].familiar_within is None
 
 
 def test_a_later_format_asks_for_an_upgrade():

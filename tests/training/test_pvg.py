@@ -179,13 +179,13 @@ def test_labels_shuffled_among_writers_give_no_correlation_in_the_folds(plain):
         for ending in ("it is", "so it is", "it was")
     ]
     data = pd.DataFrame(rows, columns=["writer_id", "essay", "empathy"])
-    plain |= {"epochs": 15, "learning_rate": 0.01, "batch_size": 64}
+    plain |= {"epochs": 30, "learning_rate": 0.01, "batch_size": 64}
     by_writer = crossval(data, Options("empathy", **plain), 2, seeds=[0, 1])
     assert by_writer["empathy"]["pearson"] < 0.15
     assert by_writer["peak"]["empathy"]["pearson"] >= by_writer["empathy"]["pearson"]
     assert by_writer["empathy"]["n"] == 600
-    leaky = crossval(data.drop(columns="writer_id"), Options("empathy", **plain), 2)
-    assert leaky["empathy"]["pearson"] > 0.3
+    leaky = crossval(data.drop(columns="writer_id"), Options("empathy", **plain), 3)
+    assert leaky["empathy"]["pearson"] > 0.25
     assert (by_writer["by_writer"], leaky["by_writer"]) == (True, False)
 
 

@@ -86,7 +86,9 @@ def tasks_in(made: pd.DataFrame) -> list[Task]:
 
     def as_shipped(task: Task) -> Task:
         shipped = SHIPPED.get(task.name, task)
-        return shipped if isinstance(shipped, Score) == isinstance(task, Score) else task
+        # Only an interval or probabilities beside it show that a column is of another kind.
+        whole = len(task.outputs) > 1 and all(f"pred_{name}" in made for name in task.outputs)
+        return task if whole and isinstance(shipped, Score) != isinstance(task, Score) else shipped
 
     return list(map(as_shipped, tasks_in_columns(made)))
 

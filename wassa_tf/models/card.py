@@ -12,8 +12,8 @@ from wassa_tf.systems.spec import HeadSpec
 
 _USE_AND_LIMITS = """\
 ## Intended use and limits
-For research on groups: comparing conditions, or describing a corpus of short texts. **It is not a
-clinical instrument, and not for decisions on individuals.**
+For research on groups: comparing conditions, or describing a corpus of short texts. **It is
+not a clinical instrument, and not for decisions on individuals.**
 
 - It predicts the labels that it learnt from, which a text shows only in part. One text's score is
   uncertain: see its `_low` and `_high`.

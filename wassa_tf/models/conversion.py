@@ -48,7 +48,8 @@ def _convert_head(old: Json, label_column: str | None) -> Json:
         recipe["class_penalty"] = recipe.pop("emotion_penalty")
     if old["kind"] == "pvg":
         recipe["emotions"] = len(old["emotions"])
-    kept = {name: old[name] for name in ("kind", "codes", "scalers", "lexicons", "familiar_within")}
+    same = ("kind", "codes", "scalers", "lexicons", "familiar_within")
+    kept = {name: old[name] for name in same if name in old}  # the first pvg lacks the last
     saved = [task.to_json() for task in tasks]
     return kept | {"tasks": saved, "recipe": recipe, "calibration": calibration}
 
