@@ -13,6 +13,7 @@ from wassa_tf.analysis.figures import Comparison
 from wassa_tf.analysis.questions import Question, own_questions, scored_questions, units_of
 from wassa_tf.analysis.sample import Sample, check_variables
 from wassa_tf.analysis.variables import (
+    MISSING_CODE,
     Variable,
     read_numbers,
     read_variable,
@@ -143,7 +144,8 @@ def analyse(
     named = [column(it, "--control") for it in controls if not by_length or folded(it) != LENGTH]
     covariates = [read_variable(frame, name, source) for name in dict.fromkeys(named)]
     check_variables(groups, covariates, source)
-    chats = None if context.conversation_column == groups.name else context.conversation_column
+    chats = context.conversation_column or ("conversation" if _is_from_chat_log(frame) else None)
+    chats = None if chats == groups.name else chats
     writer_column, writers = read_writers(frame, writer_column, source, chats)
     everyone = Sample(groups, [], writers, np.ones(len(frame), bool), source)
     label_columns = {name: column(it, "--labels") for name, it in (labels or {}).items()}
@@ -198,9 +200,14 @@ def _values(given: object) -> list[str]:
     return [text_of(value) for value in several]
 
 
+def _is_from_chat_log(frame: pd.DataFrame) -> bool:
+    """Whether it has a chat log's columns, which stay when `predict` writes one as a table."""
+    return {"conversation", "turn", "role"} <= set(frame.columns)
+
+
 def _mixed_roles(frame: pd.DataFrame, in_design: Sequence[str]) -> list[str]:
     """The roles of a chat log's turns, if there are several and nothing tells them apart."""
-    if "role" in in_design or not {"conversation", "turn", "role"} <= set(frame.columns):
+    if "role" in in_design or not _is_from_chat_log(frame):
         return []
     roles = sorted(set(map(text_of, cells_of(frame, "role").tolist())) - {""})
     return roles if len(roles) > 1 else []
@@ -293,7 +300,7 @@ def _labels(task: Task, cells: pd.Series, source: str) -> np.ndarray:
     if isinstance(task, Score):  # on the user's own scale, whatever the model's is
         return read_numbers(cells, source)[:, None]
     parsed = task.parse(cells, source)
-    parsed = parsed.mask(parsed.str.fullmatch(r"-9+"), "")
+    parsed = parsed.mask(parsed.str.fullmatch(MISSING_CODE.pattern), "")
     hot = task.targets(parsed).astype(float)
     if (unknown := (parsed != "").to_numpy() & np.isnan(hot[:, 0])).any():
         # Dropping them would leave a sample that is no longer random.

@@ -107,15 +107,15 @@ def _regression(results: Figures) -> Iterator[str]:
 
 
 def _correction(results: Figures) -> Iterator[str]:
-    corrected = [it for it in scores_in(results).values() if any(corrections_in(it))]
+    corrected = {name: it for name, it in scores_in(results).items() if any(corrections_in(it))}
     if not corrected:
         yield "Estimates are in the units of the model's scores, and not of a questionnaire."
         return
     used = []
-    for figures in corrected:
+    for name, figures in corrected.items():
         labels = figures["labels"]
         shows_r = figures["kind"] == "score" and labels["r"] is not None
-        r = f", r = {labels['r']:.2f} with the score" if shows_r else ""
+        r = f", r = {labels['r']:.2f} with the {name} score" if shows_r else ""
         alone = ", used alone because the model was trained on some" * bool(
             labels["seen_in_training"]
         )

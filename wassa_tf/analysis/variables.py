@@ -1,5 +1,6 @@
 """Reading a column as groups or as a number."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ KINDS = ("groups", "slope")
 
 # Fewer than a label's ways to be missing: "none" and "unknown" are fair names for a group.
 _EMPTY = frozenset(("", ".", "na", "n/a", "nan", "<na>", "null", "#n/a", "#null!"))
+# Among words or ids there is no scale to judge a code by, so only -9, -99 and the like count.
+MISSING_CODE = re.compile(r"-9+(?:\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ def read_variable(
     mostly_numbers = np.isfinite(numbers[positions]).sum() > is_word[positions].sum()
     if mostly_numbers:
         numbers[positions] = read_numbers(cells.astype(object).mask(is_word[positions]), source)
+    else:
+        numbers[np.array([bool(MISSING_CODE.fullmatch(key)) for key in keys], bool)] = np.nan
 
     codes = np.unique(numbers[np.isfinite(numbers)])
     labels = frame.attrs.get("value_labels", {}).get(column, {})
@@ -121,5 +126,5 @@ def read_writers(
 def _numbered(frame: pd.DataFrame, column: str | None) -> np.ndarray:
     if column is None:
         return np.arange(len(frame))
-    ids = writer_ids(frame, column).tolist()
+    ids = ["" if MISSING_CODE.fullmatch(it) else it for it in writer_ids(frame, column).tolist()]
     return pd.factorize(np.array([it or row for row, it in enumerate(ids)], object))[0]
