@@ -51,7 +51,8 @@ def _scoring(question: Figures) -> Iterator[str]:
     for model in question["models"]:
         encoders = " and ".join(model["encoders"])
         cited = " (Liu et al., 2019)" if "/roberta-" in encoders else ""
-        study = ", from the WASSA shared tasks (Buechel et al., 2018)" if model["wassa"] else ""
+        # "Including", because the shipped models learnt from other corpora too.
+        study = ", including the WASSA shared tasks' (Buechel et al., 2018)" * model["wassa"]
         subject = "It" if len(question["models"]) == 1 else model["model"]
         yield (
             f"{subject} reads text with {encoders}{cited}, and was trained on "
