@@ -40,6 +40,13 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 TASKS = [EMPATHY, DISTRESS, EMOTION]  # not read from the labels, since 2023 has an eighth emotion
 TEACHER = "large"
 SCORES = (EMPATHY, DISTRESS)
+LIMITS_OF_LANGUAGES = [
+    "**All of its labels, and every figure below, are for English.** There was no self-reported "
+    "empathy in any other language to learn from or to check it on.",
+    "In place of that, its scores for model-written translations into six languages were compared "
+    "with those for the originals (docs/languages.md). That shows consistency, and not accuracy.",
+    "It is blind to names, gender, race and religion only in English.",
+]
 
 
 def kept(path: Path, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
@@ -195,7 +202,8 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
     print(*(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)
     left_out = assess(with_one_emotion(new), on_new, plan.tasks) | {"audit": {}}
     words = f"another study (WASSA 2023, {len(new)} essays), with that study left out of training"
-    add_to_card(plan, folder, studies=table, left_out=left_out | {"measured_on": words})
+    extra = {"limits": LIMITS_OF_LANGUAGES} if name == "multilingual" else {}
+    add_to_card(plan, folder, **extra, studies=table, left_out=left_out | {"measured_on": words})
 
 
 if __name__ == "__main__":

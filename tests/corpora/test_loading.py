@@ -268,6 +268,8 @@ def test_three_numbers_with_no_header_are_a_turns_labels_and_never_an_essays(sav
     ("request_", "labels", "task"),
     [
         ("x", [-3, 0, 3, -9], Score("x", (-3, 3))),
+        ("x", [1, 4, 7, -1], Score("x", (1, 7))),
+        ("x", [-1, 0, 2, 5], Score("x", (-1, 5))),
         ("x", [-5, 0, 5, -9], Score("x", (-5, 5))),
         ("x", [-10, -8, 10, -9], Score("x", (-10, 10))),
         ("x", [0, 1, 1, -99], OneOf("x", ("0", "1"))),

@@ -86,7 +86,11 @@ def _calibration(model: Model) -> Iterator[str]:
 
 def _data_lines(model: Model) -> Iterator[str]:
     data = model.config["data"]
-    yield f"{data['essays']:,} essays by {data['writers'] or 'unknown'} writers."
+    yield (
+        f"{data['essays']:,} texts"
+        + f" by {data['writers'] or 0:,} writers" * bool(data["writers"])
+        + "."
+    )
     yield f"Read from {_code(data['files'])}. A development set among them was not trained on."
     yield f"Terms: {data['terms'] or 'those of the files above'}."
     if "started_from" in data:

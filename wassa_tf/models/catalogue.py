@@ -6,6 +6,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.files import shipped_file
 from wassa_tf.models.folder import Model, read_model
 from wassa_tf.tasks import SHIPPED, Score
+from wassa_tf.tasks.shipped import SUPPORT_TASKS, TURN_TASKS
 
 TRAINED = Path("saved_models/trained")
 SERVING = Path("saved_models/serving")
@@ -76,8 +77,10 @@ def headline(model: Model, name: str) -> str:
         elif "text_only" in metrics:  # no held-out essay had the details
             text += " from text alone"
 
-    own = [f"the column {task.column!r}"] if task.column else []
+    # The shipped turn tasks' columns are no news to a user, as a column of their own is.
+    column = None if task in (*TURN_TASKS, *SUPPORT_TASKS) else task.column
+    own = [f"the column {column!r}"] if column else []
     if isinstance(task, Score) and task.scale != getattr(SHIPPED.get(name), "scale", None):
         own.append("a scale of {:g} to {:g}".format(*task.ends))
-    verb = "predicts" if task.column else "scores on"
+    verb = "predicts" if column else "scores on"
     return f"{text} on {metrics['measured_on']}" + f". It {verb} {' on '.join(own)}" * bool(own)

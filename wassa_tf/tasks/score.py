@@ -94,7 +94,11 @@ class Score(Task):
         low, high = scores[~codes].min(), scores[~codes].max()
         # Few real scales reach -9, so a negative code needs less of a gap.
         negative = (scores < 0) & ((low >= 0) | (low - scores > max(2, (high - low) / 4)))
-        return codes & (negative | (scores > high + (high - low)))
+        # On a scale from 1, a lone negative number can only be a code, as -1 often is.
+        others = scores[~codes]
+        lone = others[others <= 0].nunique() == 1 and others.max() >= 4
+        stray = lone & scores.isin(range(-8, 0))
+        return stray | (codes & (negative | (scores > high + (high - low))))
 
     def values(self, frame: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
         cells = frame[column] if column in frame else pd.Series(np.nan, index=frame.index)

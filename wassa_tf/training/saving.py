@@ -29,12 +29,13 @@ def save(
     """Fill `folder`. The `heads` learnt from `train`, and `dev` may have picked their epochs."""
     examples = essay_hashes(pd.read_csv(shipped_file("examples/train.csv"))["essay"])
     calibrating = dev if plan.needs_held_out else train[measurable(train, plan.tasks)]
+    all_known = "thread" not in train and all(knows_writers(it) for _, it in train.groupby("study"))
     data = {
         "files": plan.data.sources,
         "terms": plan.data.terms,
         "published": plan.data.published,
         "essays": len(train),
-        "writers": len(set(people(train))) if knows_writers(train) else None,
+        "writers": len(set(people(train))) if all_known else None,
         "example": bool(np.isin(essay_hashes(train["essay"]), examples).any()),
         "calibrated_on": calibrating["study"].unique().tolist(),
         "alpha": plan.options.alpha,

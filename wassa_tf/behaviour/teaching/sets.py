@@ -54,10 +54,15 @@ def invariances(essays: Iterable[str], translated: bool) -> pd.DataFrame:
     """
     short = [Random(it[0][1]).choice(it)[1] for it in _events()]
     edited = (_edited(text) for text in (*short, *_some(essays, _ESSAYS_EDITED)))
-    languages = wordings("translations").rename(columns={"language": "kind"}).groupby("set")
+    versions = wordings("translations").rename(columns={"language": "kind"}).groupby("set")
     return _frame(
-        [*_names(), *filter(None, edited), *(_rows(it) for _, it in languages if translated)]
+        [*_names(), *filter(None, edited), *(_rows(it) for _, it in versions if translated)]
     )
+
+
+def languages() -> set[str]:
+    """The kinds that `invariances` gives its translations."""
+    return set(texts_of("translations", "language"))
 
 
 def sentences(task: Task) -> pd.DataFrame:

@@ -19,8 +19,6 @@ from wassa_tf.tasks import Score
 # Noise in one text's score averages out of a study. A drift that all share does not, so each kind
 # of edit's mean change weighs this many times more.
 _DRIFT_WEIGHT = 12.0
-# Doubling the logits leaves fewer real essays with a part of a pull.
-_STANCE_SHARPNESS = 2.0
 
 
 def standard_features(job: Job, head: ClozeHead, texts: Sequence[str]) -> np.ndarray:
@@ -42,6 +40,7 @@ def invariance_penalty(job: Job, head: ClozeHead) -> np.ndarray:
     texts = varied_texts(job, head)
     features = pd.DataFrame(standard_features(job, head, texts["text"].tolist()))
     changes = features - features.groupby(texts["set"]).transform("mean")
+    changes[texts["kind"].isin(sets.languages())] *= np.sqrt(recipe.translation_weight)
     by_kind = changes.groupby(texts["kind"])
     drifts = by_kind.mean().mul(np.sqrt(_DRIFT_WEIGHT * by_kind.size()), axis=0)
     rows = np.vstack([changes, drifts], dtype=np.float32)
@@ -81,7 +80,7 @@ def _classifier(job: Job, head: ClozeHead, essays: np.ndarray, invariance: np.nd
         coordinates = linalg.solve_triangular(factor, inputs.T, lower=True).T
         classifier.fit(coordinates, np.pad(classes, (0, len(essays))), weights)
     kernel = linalg.solve_triangular(factor, classifier.coef_.T, lower=True, trans="T")
-    return Linear(_STANCE_SHARPNESS * kernel, _STANCE_SHARPNESS * classifier.intercept_)
+    return Linear(recipe.stance_sharpness * kernel, recipe.stance_sharpness * classifier.intercept_)
 
 
 def has_score(job: Job) -> np.ndarray:

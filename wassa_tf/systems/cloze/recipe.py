@@ -51,10 +51,12 @@ class ClozeRecipe(Recipe):
 
     behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
+    translation_weight: float = 1.0  # of a translation, to any other such text
     stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
     stance_invariance: float = 0.6  # their classifier's weight on invariance, to the regressions'
     stance_fit: float = 30.0  # its C, in scikit-learn
     stance_steps: int = 50  # stopping it early keeps it from fitting the last few odd texts
+    stance_sharpness: float = 2.0  # of its logits: more leaves fewer essays with part of a pull
     stance_strength: float = 1.0  # of each pull
     with_context: bool = False  # also read the turns before each text
 
@@ -133,6 +135,12 @@ _RECIPES = {
         reading=replace(_ESSAYS, encoder=MULTILINGUAL, cloze="", english_only=False),
         pooling=Pooling(means=((-1,), (-4,))),
         attention_layer=-1,
+        translation_weight=14.0,
+        taught_penalty=1.0,
+        # A sharp classifier would take a text for cold in one language, and not in the next.
+        stance_fit=150,
+        stance_sharpness=1.0,
+        stance_strength=1.05,
     ),
 }
 
