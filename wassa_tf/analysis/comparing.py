@@ -65,6 +65,7 @@ def compare(
             values, as in {"role": "assistant"}. The other rows still give context.
         controls: Columns to hold constant. "length" is the number of words in each answer.
         writer_column: The column of writers' ids. By default, one that is named for them.
+            "none" says that every row is a different person, whatever the ids.
         labels: For a task, the column with the true ratings of a random sample of the rows, on
             any scale. Its contrasts then gain `corrected`, an estimate on that scale.
         by_as: "groups" or "slope", to say which `by` holds.
@@ -146,6 +147,7 @@ def analyse(
     check_variables(groups, covariates, source)
     chats = context.conversation_column or ("conversation" if _is_from_chat_log(frame) else None)
     chats = None if chats == groups.name else chats
+    writers_given = writer_column is not None
     writer_column, writers = read_writers(frame, writer_column, source, chats)
     everyone = Sample(groups, [], writers, np.ones(len(frame), bool), source)
     label_columns = {name: column(it, "--labels") for name, it in (labels or {}).items()}
@@ -182,6 +184,7 @@ def analyse(
         "where": conditions,
         "conversation_column": context.conversation_column,
         "context_column": context.context_column,
+        "scored_now": predictor is not None,
         "mixed_roles": _mixed_roles(frame, [groups.name, *conditions, *named]),
         "by": groups.name,
         "by_as": "groups" if groups.groups else "slope",
@@ -189,6 +192,7 @@ def analyse(
         "group_labels": {it: groups.value_labels.get(it, it) for it in groups.groups},
         "controls": {it.name: "groups" if it.groups else "slope" for it in sample.controls},
         "writer_column": writer_column,
+        "writer_column_given": writers_given,
         "questions": described,
     }
     results[figures.META]["cautions"] = notes.cautions(results)

@@ -96,7 +96,7 @@ def _differences(results: Figures) -> TextTable:
         for names, entry, figures in _estimates(results)
     ]
     effect = ["slope [95% CI]", "beta"] if slope else ["difference [95% CI]", "d [95% CI]"]
-    note = f"{IN_SCORE_UNITS} Holm's p allows for all {len(rows)} tests."
+    note = IN_SCORE_UNITS + f" Holm's p allows for all {len(rows)} tests." * (len(rows) > 1)
     if any(figures["kind"] != "score" for figures in scores_in(results).values()):
         note += " A class is compared by its probability."
     heading = "Slopes of the scores" if slope else "Differences in the scores"

@@ -1,5 +1,6 @@
 """A methods paragraph for a paper, which says only what this analysis did."""
 
+import re
 from collections.abc import Iterator
 
 import wassa_tf
@@ -23,6 +24,8 @@ REFERENCES = {
     "Seabold & Perktold, 2010": "Seabold, S., & Perktold, J. (2010). Statsmodels: Econometric and "
     "statistical modeling with Python. Proceedings of the 9th Python in Science Conference.",
 }
+# A headline may end with the task's column and scale, which say nothing of its accuracy.
+_OWN_SCALE = re.compile(r"\. It (?:predicts|scores on) .*")
 
 
 def paragraph(results: Figures) -> str:
@@ -58,9 +61,12 @@ def _scoring(question: Figures) -> Iterator[str]:
             f"{subject} reads text with {encoders}{cited}, and was trained on "
             f"{model['training_essays']:,} labelled texts{study}."
         )
+        if model["credits"]:
+            credits = (it.replace(": ", " (", 1) + ")" for it in model["credits"])
+            yield f"Its training data {'also ' * model['wassa']}included {', '.join(credits)}."
         by_data: dict[str, list[str]] = {}  # tasks are nearly always measured on the same essays
         for task, line in model["accuracy"].items():
-            figure, on, data = line.partition(" on ")
+            figure, on, data = _OWN_SCALE.sub("", line).partition(" on ")
             by_data.setdefault(on + data, []).append(f"{figure} for {task}")
         yield from (f"It reached {', '.join(it)}{data}." for data, it in by_data.items())
 
@@ -70,6 +76,12 @@ def _turns(meta: Figures) -> Iterator[str]:
         yield f"Each turn was read with up to {CONTEXT_TURNS} turns before it in its conversation."
     elif meta["context_column"]:
         yield f"Each answer was read with the message that it answers ({meta['context_column']})."
+    elif any(model["reads_context"] for it in meta["questions"] for model in it["models"]):
+        yield (
+            "Each answer was read alone, without the turns before it."
+            if meta["scored_now"]
+            else "Each answer was read [with or without: the file does not say] earlier turns."
+        )
     if meta["where"]:
         yield f"Only rows where {rows_compared(meta)} were compared."
 
@@ -85,7 +97,10 @@ def _rows(question: Figures, meta: Figures) -> Iterator[str]:
     if unfamiliar := sum(group["unfamiliar"] for group in question["answers"]):
         yield f"The model marked {unfamiliar:,} as unfamiliar, which was no ground for exclusion."
     if question["paired"]:
-        yield f"The same writers answered under every value of {meta['by']}."
+        yield (
+            f"The same writers, matched by {meta['writer_column']}, answered under every value "
+            f"of {meta['by']}."
+        )
 
 
 def _regression(results: Figures) -> Iterator[str]:

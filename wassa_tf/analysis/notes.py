@@ -1,4 +1,4 @@
-"""What a reader must know before trusting the results, in sentences that name no option."""
+"""What a reader must know before trusting the results, in sentences."""
 
 from collections.abc import Iterator
 
@@ -35,7 +35,24 @@ def _of_design(meta: Figures) -> Iterator[str]:
         )
     if meta["coded"] and len(meta["group_labels"]) > 2:
         yield f"{meta['by']} has few values, so each is taken as a group, and not as an amount."
-    if meta["writer_column"] is None:
+    if meta["writer_column_given"]:
+        return
+    column = meta["writer_column"]
+    otherwise = (
+        "If they are different people who share an id, give --writer-column none, or give each "
+        "person an id of their own."
+    )
+    if any(question["paired"] for question in meta["questions"]):
+        yield (
+            f"The ids in {column} occur in more than one group, so the design was taken as "
+            f"before-and-after in the same people, paired by {column}. {otherwise}"
+        )
+    elif any(question["writers_in_several_groups"] for question in meta["questions"]):
+        yield (
+            f"Some ids in {column} occur in more than one group, and those rows were taken as "
+            f"before-and-after in the same people. {otherwise}"
+        )
+    elif column is None:
         yield (
             "No column of writers was found, so each row counts as a different person. If anyone "
             "wrote more than one, the intervals are wrong until that column is named."

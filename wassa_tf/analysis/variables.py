@@ -17,6 +17,7 @@ from wassa_tf.tasks import Score
 # Surveys code conditions, genders and the like as 1, 2, 3. A rating from 1 to 7 is a number.
 MOST_CODES = 6
 KINDS = ("groups", "slope")
+NO_WRITERS = "none"  # as the column of writers: every row is a different person
 
 # Fewer than a label's ways to be missing: "none" and "unknown" are fair names for a group.
 _EMPTY = frozenset(("", ".", "na", "n/a", "nan", "<na>", "null", "#n/a", "#null!"))
@@ -55,8 +56,7 @@ def read_variable(
         numbers[np.array([bool(MISSING_CODE.fullmatch(key)) for key in keys], bool)] = np.nan
 
     codes = np.unique(numbers[np.isfinite(numbers)])
-    labels = frame.attrs.get("value_labels", {}).get(column, {})
-    labels = {text_of(code): str(label) for code, label in labels.items()}
+    labels = _value_labels(frame, column)
     named = isinstance(cells.dtype, pd.CategoricalDtype) or set(map(text_of, codes)) <= set(labels)
     if kind == "slope" or (not kind and mostly_numbers and len(codes) > MOST_CODES and not named):
         # Among numbers, a word is a way to say "missing" or else a slip, which is refused.
@@ -77,6 +77,11 @@ def read_variable(
     return Variable(column, values, groups, not is_word.any(), labels)
 
 
+def _value_labels(frame: pd.DataFrame, column: str) -> dict[str, str]:
+    labels = frame.attrs.get("value_labels", {}).get(column, {})
+    return {text_of(code): str(label) for code, label in labels.items()}
+
+
 def read_numbers(cells: pd.Series, source: str) -> np.ndarray:
     """Floats on any scale. Empty cells and codes such as -99 are NaN, and words are refused."""
     filled = cells[cells.notna() & ~cells.isin([""])]  # few, in a column of labels
@@ -84,7 +89,10 @@ def read_numbers(cells: pd.Series, source: str) -> np.ndarray:
 
 
 def rows_where(frame: pd.DataFrame, where: Mapping[str, Sequence[str]], source: str) -> np.ndarray:
-    """A mask of the rows that hold, in each column of `where`, one of that column's values."""
+    """A mask of the rows that hold, in each column of `where`, one of that column's values.
+
+    An SPSS or Stata label stands for its code, unless the column holds that very value.
+    """
 
     def key(cell: object) -> str:  # as for groups: "Bot" is "bot ", and 1.0 is 1
         return text_of(number_in(folded(cell))) or folded(cell)
@@ -93,12 +101,20 @@ def rows_where(frame: pd.DataFrame, where: Mapping[str, Sequence[str]], source: 
     for column, values in where.items():
         cells = cells_of(frame, column).tolist()
         keys = np.array([key(cell) for cell in cells], object)
-        if absent := [value for value in values if key(value) not in keys]:
+        labels = _value_labels(frame, column)
+        held = set(keys)
+        meant = {
+            value: held & {key(value)}
+            or held & {key(code) for code, label in labels.items() if key(label) == key(value)}
+            for value in values
+        }
+        if absent := [value for value, found in meant.items() if not found]:
+            shown = dict.fromkeys(labels.get(it, it) for it in map(text_of, cells))
             raise InputError(
                 f"{source}, column {quoted(column)} never holds {listed(absent)}. Give --where one "
-                f"of its values: {listed(dict.fromkeys(map(text_of, cells)), 8)}."
+                f"of its values: {listed(shown, 8)}."
             )
-        rows &= np.isin(keys, [key(value) for value in values])
+        rows &= np.isin(keys, [it for found in meant.values() for it in found])
     if where and not rows.any():
         raise InputError(f"No row of {source} meets every --where at once. Leave one out.")
     return rows
@@ -111,6 +127,8 @@ def read_writers(
 
     With no column of writers, several `conversations` serve: one's turns are not independent.
     """
+    if requested and folded(requested) == NO_WRITERS and not find_column(frame.columns, requested):
+        return None, _numbered(frame, None)
     column = find_writer_column(frame, requested, source)
     if column is None and _numbered(frame, conversations).any():
         column = conversations
