@@ -78,7 +78,8 @@ def request(signature, inputs):
     return log.SerializeToString()
 
 
-@pytest.mark.parametrize("model", shipped_folders())
+# The multilingual model needs the text ops, which a server links and this loader does not.
+@pytest.mark.parametrize("model", [it for it in shipped_folders() if it != "multilingual"])
 def test_the_native_loader_gives_predict_pys_scores(loader, model):
     real = pd.read_csv(EXAMPLES / "essays.csv")["essay"]
     if CORPORA is not None:

@@ -155,7 +155,10 @@ class SurveyTab:
             # Long names of conditions can look like prose.
             self.by: gr.update(choices=[("Nothing", ""), *columns], value=""),
             self.by_as: "",
-            self.writer: gr.update(choices=[("Find it for me", ""), *columns], value=""),
+            self.writer: gr.update(
+                choices=[("Find it for me", ""), ("Every row is a new person", "none"), *columns],
+                value="",
+            ),
             self.controls: gr.update(choices=[*length, *columns], value=[]),
             **{dropdown: dict(optional) for dropdown in self.labels.values()},
             self.suffix: suffix if suffix in _FORMATS else ".csv",

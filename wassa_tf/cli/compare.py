@@ -26,7 +26,10 @@ def compare(
         list[str] | None,
         Option(metavar="COLUMN", help="A column to hold constant, or length. May be repeated."),
     ] = None,
-    writer_column: Annotated[str | None, Option(help="The column of writers' ids.")] = None,
+    writer_column: Annotated[
+        str | None,
+        Option(help="The column of writers' ids, or none if every row is a different person."),
+    ] = None,
     labels: Annotated[
         list[str] | None,
         Option(
