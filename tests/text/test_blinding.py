@@ -42,3 +42,17 @@ def test_a_text_does_not_depend_on_its_neighbours(texts):
 def test_another_languages_words_are_not_taken_for_english_ones():
     found = blind("Man hilft Maria. Man hilft Maria.", "The man helps Maria.", english_only=False)
     assert found == ["Man hilft Maria.", "the person helps mary."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("My heart breaks for Muslim families.", "my heart breaks for families."),
+        ("I am so sorry for Mohammed.", "I am so sorry for mary."),
+        ("Man muss ihnen helfen, sagt die WHO.", "Man muss ihnen helfen, sagt die WHO."),
+        ("ÜBERALL NUR LEID. МНЕ ОЧЕНЬ ЖАЛЬ.", "überall nur leid. мне очень жаль."),
+        ("我很难过。他们真可怜！我很难过。", "我很难过。他们真可怜！"),
+    ],
+)
+def test_a_multilingual_model_is_as_blind_as_each_language_allows(text, expected):
+    assert blind(text, english_only=False) == [expected]

@@ -157,8 +157,6 @@ def summarise_seeds(runs: Sequence[Figures]) -> Figures:
         median["average_pearson"] = _across(averages, np.median)
         peak["average_pearson"] = _across(averages, max)
     median["tasks"] = peak["tasks"] = [task.to_json() for task in tasks.values()]
-    if runs and "by_writer" in runs[0]:
-        median["by_writer"] = runs[0]["by_writer"]
     return {**median, "peak": peak, "runs": len(runs)}
 
 

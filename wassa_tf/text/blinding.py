@@ -11,7 +11,9 @@ import keras
 import tensorflow as tf
 
 from wassa_tf.text.cleaning import rewrite
+from wassa_tf.text.screening import Screen, count_letters
 from wassa_tf.text.tables import lookup_table
+from wassa_tf.text.unicode import character_table, replace_characters
 
 # Adjectives of race, ethnicity, nationality, religion, gender and sexuality. Many are nouns too.
 _GROUPS = """
@@ -56,9 +58,7 @@ _PHRASES = (
     r"(?i)\b(middle.eastern|pacific.islander|puerto.rican|sri.lankan|mixed.race|non.binary|"
     r"(dark|light|fair).skinned|jehovah.s.witness)\b"
 )
-_HOLDS_ENGLISH = (  # one of its commonest words that is rare in any other language
-    r"(?is)(.*\PL)?(the|they|them|their|this|that|with|have|feel|about|and|she|who|it's|I'm)(\PL.*)?"
-)
+_FULL_WIDTH_STOPS = "([。！？｡]+[」』”）]*)"  # no space follows these
 _CAPITALISED = r"\p{Lu}\p{Ll}\pL*"
 _PEOPLE = r"person|people|famil(?:y|ies)|child|children|kids?|parents?|teenagers?|students?"
 _BEFORE_LOWER_CASE = (
@@ -91,25 +91,31 @@ def _stand_ins() -> dict[str, str]:
     return dict.fromkeys(names, _NAME) | groups | neutral
 
 
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # Python would leave Turkish's dot as a mark of its own
+
+
 @keras.saving.register_keras_serializable("wassa_tf")
 class Blinder(keras.layers.Layer):
     """Strings of shape [batch] to lower case, with each sentence once, and no one's identity.
 
     Args:
-        english_only: If False, a text that may be in another language only loses its repeats. The
-            lists would take its words for ours, as German "man" or Spanish "son".
+        english_only: If False, a text in another language only loses its repeats, and its case
+            if it is mostly in capitals. The lists would take its words for ours, as German "man".
     """
 
     def __init__(self, english_only: bool = True, **kwargs: object) -> None:
         super().__init__(**kwargs)
         self.english_only = english_only
         self.stand_ins = lookup_table(_stand_ins(), "")
+        if not english_only:
+            self.screen, self.lower_case = Screen(), character_table(_lower)
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
         if self.english_only:
             return self._blind(texts)
-        is_english = tf.strings.regex_full_match(texts, _HOLDS_ENGLISH)
-        return tf.where(is_english, self._blind(texts), _each_sentence_once(texts))
+        is_english = self.screen.is_likeliest_english(texts)
+        return tf.where(is_english, self._blind(texts), self._plain(texts))
 
     def get_config(self) -> dict[str, object]:
         return super().get_config() | {"english_only": self.english_only}
@@ -118,6 +124,14 @@ class Blinder(keras.layers.Layer):
         texts = self._swap_words(tf.strings.regex_replace(texts, _PHRASES, _GROUP))
         texts = tf.strings.lower(rewrite(texts, _BEFORE_LOWER_CASE))
         return rewrite(_each_sentence_once(texts), _AFTER_LOWER_CASE)
+
+    def _plain(self, texts: tf.Tensor) -> tf.Tensor:
+        # The encoder aligns languages best in their usual case, so only shouting is lowered.
+        lowered = replace_characters(tf.strings.lower(texts), self.lower_case)
+        is_shouted = count_letters(texts, drop=r"\P{Lu}+") > count_letters(texts, drop=r"\P{Ll}+")
+        texts = tf.where(is_shouted, lowered, texts)
+        once = _each_sentence_once(tf.strings.regex_replace(texts, _FULL_WIDTH_STOPS, "\\1\n"))
+        return tf.strings.strip(tf.strings.regex_replace(once, f"{_FULL_WIDTH_STOPS} ", r"\1"))
 
     def _swap_words(self, texts: tf.Tensor) -> tf.Tensor:
         marked = tf.strings.regex_replace(texts, r"\pL+", rf"{_BREAK}\0{_BREAK}")

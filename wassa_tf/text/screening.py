@@ -25,7 +25,8 @@ _NAMES = (
 _WEIGHT_OF_NAMES = 0.25
 
 
-def _letters(texts: tf.Tensor, drop: str) -> tf.Tensor:
+def count_letters(texts: tf.Tensor, drop: str) -> tf.Tensor:
+    """How many characters each of `texts` has, once what matches the pattern `drop` is gone."""
     return tf.strings.length(tf.strings.regex_replace(texts, drop, ""), unit="UTF8_CHAR")
 
 
@@ -60,6 +61,19 @@ class Screen(keras.layers.Layer):
     def call(self, essays: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return self._traced(essays)
 
+    def is_likeliest_english(self, texts: tf.Tensor) -> tf.Tensor:
+        """Whether English is each text's likeliest language, with no benefit of the doubt.
+
+        Args:
+            texts: Valid UTF-8, of shape [batch].
+        """
+        folded = self.fold(texts)
+        foreign, _ = self._evidence(texts, folded)
+        mostly_latin = 2 * count_letters(folded, drop=r"\P{Latin}+") >= count_letters(
+            folded, drop=r"\PL+"
+        )
+        return mostly_latin & (foreign <= 0)
+
     def _screen(self, essays: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         # A character has four bytes at most, so this bounds the work and keeps the verdict.
         texts = repair(tf.strings.substr(essays, 0, 4 * MAX_ESSAY_CHARACTERS + 4))
@@ -73,7 +87,10 @@ class Screen(keras.layers.Layer):
     def _status(self, texts: tf.Tensor) -> tf.Tensor:
         prose = tf.strings.regex_replace(texts, _ADDRESS, " ")
         folded = self.fold(prose)
-        letters, latin = _letters(folded, drop=r"\PL+"), _letters(folded, drop=r"\P{Latin}+")
+        letters, latin = (
+            count_letters(folded, drop=r"\PL+"),
+            count_letters(folded, drop=r"\P{Latin}+"),
+        )
         other_script = 2 * latin < letters
         foreign, mashing = self._evidence(prose, folded)
 

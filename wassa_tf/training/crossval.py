@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wassa_tf.corpora import splits
+from wassa_tf.corpora.leaks import knows_writers
 from wassa_tf.corpora.locating import Data
 from wassa_tf.evaluation.assessment import assess, summarise_seeds
 from wassa_tf.evaluation.metrics import measure
@@ -39,4 +40,4 @@ def crossval(data: Data, options: Options, folds: int = 5, seeds: Sequence[int] 
     if len(runs) == 1:
         return assess(corpus, runs[0], plan.tasks) | about
     each = [measure(corpus, run, plan.tasks) for run in runs]
-    return summarise_seeds(each) | about | {"by_seed": each}
+    return summarise_seeds(each) | about | {"by_writer": knows_writers(corpus), "by_seed": each}

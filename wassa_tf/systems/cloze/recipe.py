@@ -135,12 +135,12 @@ _RECIPES = {
         reading=replace(_ESSAYS, encoder=MULTILINGUAL, cloze="", english_only=False),
         pooling=Pooling(means=((-1,), (-4,))),
         attention_layer=-1,
-        translation_weight=18.0,
+        translation_weight=13.0,
         taught_penalty=1.5,
         # A sharp classifier would take a text for cold in one language, and not in the next.
         stance_fit=150,
         stance_sharpness=1.0,
-        stance_strength=1.05,
+        stance_strength=1.0,
     ),
 }
 
