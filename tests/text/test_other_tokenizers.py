@@ -1,6 +1,7 @@
 import functools
 import json
 import shutil
+import unicodedata
 
 import pytest
 import tensorflow as tf
@@ -111,7 +112,10 @@ def test_a_tokenizer_that_we_would_get_wrong_is_refused(toys, tmp_path, change, 
 @settings(max_examples=500)
 @given(texts=TEXTS)
 @example(texts=SAMPLE)
+@example(texts=[" \u0928\u093c"])
 def test_ids_equal_those_of_transformers(name, texts):
+    if name == MULTILINGUAL:  # `transformers` may leave a separate accent, as docs/encoders.md says
+        texts = [unicodedata.normalize("NFC", text) for text in texts]
     ours, theirs = real(name)
     expected = [
         theirs.encode(it, add_special_tokens=False, split_special_tokens=True) for it in texts
