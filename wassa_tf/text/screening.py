@@ -30,6 +30,13 @@ def count_letters(texts: tf.Tensor, drop: str) -> tf.Tensor:
     return tf.strings.length(tf.strings.regex_replace(texts, drop, ""), unit="UTF8_CHAR")
 
 
+def _scripts(folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Each text's number of letters, of Latin ones, and whether most are in another script."""
+    letters = count_letters(folded, drop=r"\PL+")
+    latin = count_letters(folded, drop=r"\P{Latin}+")
+    return letters, latin, 2 * latin < letters
+
+
 def _names_only(pieces: tf.Tensor) -> tf.Tensor:
     names = tf.where(tf.strings.regex_full_match(pieces, _NAMES), pieces, "")
     return tf.strings.regex_replace(names, "^.", "")  # a match starts in the word before
@@ -69,10 +76,8 @@ class Screen(keras.layers.Layer):
         """
         folded = self.fold(texts)
         foreign, _ = self._evidence(texts, folded)
-        mostly_latin = 2 * count_letters(folded, drop=r"\P{Latin}+") >= count_letters(
-            folded, drop=r"\PL+"
-        )
-        return mostly_latin & (foreign <= 0)
+        _, _, other_script = _scripts(folded)
+        return ~other_script & (foreign <= 0)
 
     def _screen(self, essays: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         # A character has four bytes at most, so this bounds the work and keeps the verdict.
@@ -87,11 +92,7 @@ class Screen(keras.layers.Layer):
     def _status(self, texts: tf.Tensor) -> tf.Tensor:
         prose = tf.strings.regex_replace(texts, _ADDRESS, " ")
         folded = self.fold(prose)
-        letters, latin = (
-            count_letters(folded, drop=r"\PL+"),
-            count_letters(folded, drop=r"\P{Latin}+"),
-        )
-        other_script = 2 * latin < letters
+        letters, latin, other_script = _scripts(folded)
         foreign, mashing = self._evidence(prose, folded)
 
         status = tf.fill(tf.shape(texts), SCORED)
