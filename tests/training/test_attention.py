@@ -9,6 +9,7 @@ import pytest
 import wassa_tf
 from tests.toy import EXAMPLES, write_toy_encoder
 from wassa_tf.encoder import cache
+from wassa_tf.schema import TRAITS
 from wassa_tf.systems.cloze import fit as cloze
 
 CUES = {"sad": "sadness", "afraid": "fear", "glad": "joy"}
@@ -87,6 +88,25 @@ def test_the_predictions_that_calibrate_it_are_for_unseen_writers(fit, monkeypat
     assert accuracy(predictor, rows) > 0.65
     guesses = np.take(predictor.tasks["emotion"].classes, held_out[0].argmax(axis=1))
     assert (guesses == labels).mean() < 0.45
+
+
+@pytest.mark.parametrize(("unknown", "fits"), [(0, [24]), (3, [21, 24])])
+def test_heads_with_and_without_traits_share_a_fit_on_the_same_essays(
+    fit, monkeypatch, unknown, fits
+):
+    sizes = []
+
+    def counting(job, head, task, essays, weights, folds):
+        sizes.append(len(essays))
+        bias = head.attention[task.name].bias
+        bias.assign(np.full(bias.shape, len(essays)))
+        return np.zeros((len(essays), task.units))
+
+    monkeypatch.setattr(cloze, "fit_attention", counting)
+    traits = pd.read_csv(EXAMPLES / "train.csv")[list(TRAITS)]
+    model = fit(cued(24).join(traits[unknown:]), with_traits=True).models["emotion"]
+    assert sizes == fits
+    assert [model.arrays(head)["attention_0/bias"].mean() for head in "01"] == [24 - unknown, 24]
 
 
 def test_one_pass_serves_every_seed_and_a_seed_repeats_a_run(fit, tmp_path, caplog, monkeypatch):

@@ -1,10 +1,11 @@
 """What a system is given to fit one head."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ class Job:
     nrc: Path | None = None  # the folder of the official NRC files
     # Where a system that can resume adds its folders, to be removed once the model is safe.
     leftovers: list[Path] = field(default_factory=list)
+    # Parts that an earlier head of the same run has fitted, and that this one may copy.
+    fitted: dict[Hashable, Any] = field(default_factory=dict)
 
     def read(self, corpus: pd.DataFrame, head: Head) -> Encoded:
         """The features of `corpus` in `head`'s first pool, from the cache where it has them."""

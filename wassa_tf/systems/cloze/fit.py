@@ -117,9 +117,14 @@ def _fit_task(
     head.linear[task.name].set_weights(list(fit.linear))
 
     if task.name in head.attention:
-        held_out = head.blend(
-            task, held_out, fit_attention(job, head, task, essays, weights, folds)
-        )
+        # Attention reads no traits, so on the same essays a text-only head would fit it alike.
+        key = (task.name, replace(recipe, with_traits=False), tuple(job.train.index[rows]))
+        if key not in job.fitted:
+            logits = fit_attention(job, head, task, essays, weights, folds)
+            job.fitted[key] = head.attention[task.name].get_weights(), logits
+        learnt, logits = job.fitted[key]
+        head.attention[task.name].set_weights(learnt)
+        held_out = head.blend(task, held_out, logits)
     held_out, true, features = held_out[measured], true[measured], features[measured]
     if head.context:
         turns = head.context_inputs(inputs.read).numpy()[rows][measured[: rows.sum()]]
