@@ -122,6 +122,18 @@ def test_an_explanation_keeps_the_context():
     assert moves == [[7, 0, 0], [11, 0, 0]]
 
 
+@pytest.mark.parametrize("most_at_once", [(100, 1000), (2, 1000), (100, 12)])
+def test_an_explanation_runs_each_text_once_and_none_for_an_unscored_essay(most_at_once):
+    model = Ruler(reads_context=False, tasks=[EMPATHY])
+    model.most_at_once = most_at_once
+    essays = ["¿Qué? No sé.", "?", "Oh no. I am sorry.", "Alone.", "Hi. Bye."]
+    cells = model.predict(essays, explain=True)["pred_explanation"]
+    moves = [cell and [part["empathy"] for part in json.loads(cell)] for cell in cells]
+    assert moves == ["", "", [7, 11], [], [4, 4]]
+    run = [text for batch in model.batches for text in batch]
+    assert run == [*essays, "I am sorry.", "Oh no. ", "", "Bye.", "Hi. "]
+
+
 @pytest.mark.parametrize("again", ["thread", "other"])
 def test_context_holds_across_chunks_and_after_an_interruption(ruler, wassa, again):
     rows = pd.DataFrame({"text": [f"{row}x" + "x" * (row % 199) for row in range(700)]})

@@ -9,12 +9,11 @@ import numpy as np
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
 from wassa_tf.schema import WITHOUT_LEXICONS
-from wassa_tf.scoring.engine import Engine, run_in_batches
+from wassa_tf.scoring.engine import Engine, Outputs, batches, run_in_batches
 from wassa_tf.tasks import Score
 
 # Each one costs a pass over the whole essay, so a longer essay is explained by passages.
 MOST_PASSAGES = 20
-_ESSAYS_AT_A_TIME = 16
 
 # Punkt's trained tables are a download. Untrained, it needs only to be told the abbreviations.
 _parameters = PunktParameters()
@@ -40,35 +39,38 @@ def passages(essay: str) -> list[tuple[int, int]]:
 
 
 def explain(
-    engine: Engine, essays: Sequence[str], writer: np.ndarray, context: np.ndarray
+    engine: Engine, essays: Sequence[str], writer: np.ndarray, context: np.ndarray, whole: Outputs
 ) -> Iterator[str]:
     """For each essay, JSON: a list of parts, each with the score minus the score without it.
 
-    Every variant of an essay keeps its `context`, so that only the missing part moves a score.
+    `whole` is the engine's outputs for `essays`. One that got no score gets "". Every variant of
+    an essay keeps its `context`, so that only the missing part moves a score.
     """
     scores = [name for name, task in engine.tasks.items() if isinstance(task, Score)]
-    for first in range(0, len(essays), _ESSAYS_AT_A_TIME):
-        rows = range(len(essays))[first : first + _ESSAYS_AT_A_TIME]
-        variants = [list(_variants(essays[row], writer[row])) for row in rows]
-        _, texts, details = zip(*(it for essay in variants for it in essay), strict=True)
-        before = context[rows].repeat(list(map(len, variants)), axis=0)
-        outputs = run_in_batches(engine, texts, np.array(details), before)
-        whole = 0
-        for essay in variants:
-            others = [(part, "", whole + n) for n, (part, _, _) in enumerate(essay)][1:]
-            others.append(({"input": "lexical"}, WITHOUT_LEXICONS, whole))
-            parts = []
-            for part, suffix, row in others:
-                moves = {
-                    task: outputs[task][whole] - outputs[task + suffix][row]
-                    for task in scores
-                    if task + suffix in outputs
-                }
-                # With its only sentence gone, an essay has no score to compare with.
-                if moves := {k: round(float(v), 4) for k, v in moves.items() if np.isfinite(v)}:
-                    parts.append(part | moves)
-            yield json.dumps(parts)
-            whole += len(essay)
+    without_lexicons = {
+        name: whole[name + WITHOUT_LEXICONS] for name in scores if name + WITHOUT_LEXICONS in whole
+    }
+
+    def moves(row: int, without: Outputs, at: int) -> Part:
+        found = {name: whole[name][row] - without[name][at] for name in scores if name in without}
+        # With its only sentence gone, an essay has no score to compare with.
+        return {name: round(float(move), 4) for name, move in found.items() if np.isfinite(move)}
+
+    # These batches bound the variants in memory, at MOST_PASSAGES times what one run takes.
+    for batch in batches(essays, context, *engine.most_at_once):
+        rows = range(len(essays))[batch]
+        parts: dict[int, list[Part]] = {row: [] for row in rows if whole["status"][row] == 0}
+        variants = [(row, *it) for row in parts for it in _variants(essays[row], writer[row])]
+        if variants:
+            owners, removed, texts, details = zip(*variants, strict=True)
+            outputs = run_in_batches(engine, texts, np.array(details), context[list(owners)])
+            for at, (row, part) in enumerate(zip(owners, removed, strict=True)):
+                if moved := moves(row, outputs, at):
+                    parts[row].append(part | moved)
+        for row in parts:
+            if moved := moves(row, without_lexicons, row):
+                parts[row].append({"input": "lexical", **moved})
+        yield from (json.dumps(parts[row]) if row in parts else "" for row in rows)
 
 
 def shifted(explanation: str, characters: int) -> str:
@@ -82,7 +84,6 @@ def shifted(explanation: str, characters: int) -> str:
 
 
 def _variants(essay: str, details: np.ndarray) -> Iterator[tuple[Part, str, np.ndarray]]:
-    yield {}, essay, details
     for start, end in passages(essay):
         yield {"start": start, "end": end}, essay[:start] + essay[end:].lstrip(), details
     if not np.isnan(details).all():

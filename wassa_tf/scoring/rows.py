@@ -131,8 +131,6 @@ class RowScorer:
         if self.explain:
             from wassa_tf.scoring.explaining import explain  # nltk is slow to import
 
-            rows = np.flatnonzero(outputs["status"] == 0)
-            scored = [essays[row] for row in rows]
-            found = list(explain(self.engine, scored, writer[rows], context[rows]))
-            frame[EXPLANATION] = pd.Series(found, rows, "str").reindex(frame.index).fillna("")
+            found = explain(self.engine, essays, writer, context, outputs)
+            frame[EXPLANATION] = pd.array(list(found), dtype="str")
         return frame
