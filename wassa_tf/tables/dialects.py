@@ -1,14 +1,14 @@
 """How a text table separates and quotes its cells.
 
-CleverCSV ranks the dialects. It cannot know that a survey's one column of essays is full of
-commas, so a separator counts only if it also splits the header.
+A survey's one column of essays is full of commas, so a separator counts only if it also splits
+the header. Where several do, CleverCSV ranks them.
 """
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 from wassa_tf.tables import headers
 from wassa_tf.tables.columns import is_known_name, is_text_name
@@ -32,29 +32,39 @@ class Dialect:
 
 def find_dialect(lines: Iterator[str], *, header: bool, may_be_plain: bool) -> Dialect:
     """The dialect of a file's first lines. The reader then checks it against every row."""
-    # Imported here, since other formats need not wait a tenth of a second for it.
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
     first_lines = list(islice(lines, headers.HEAD_ROWS))
     text = "".join(first_lines)[:_SAMPLE_CHARACTERS].replace("\0", "")
     if declared := _EXCEL_LINE.match(text):
         return Dialect(declared[1], skipped_lines=1)
     if _R_HEADER.match(text):
         return Dialect(" ", backslashed=True)
-    quotings = [('"', ""), ("", "")] + ([('"', "\\")] if '\\"' in text else [])
-    candidates = [SimpleDialect(it, *how) for it in SEPARATORS if it in text for how in quotings]
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, candidates)
-    for best in sorted(candidates, key=lambda it: scores[it].Q or 0, reverse=True):
-        separator = str(best.delimiter)
-        head = list(
-            csv.reader(first_lines, delimiter=separator, escapechar=best.escapechar or None)
-        )
+    separators = [it for it in SEPARATORS if it in text]
+    escapes = ["", "\\"] if '\\"' in text else [""]
+    fitting = {}
+    for separator, escape in product(separators, escapes):
+        head = list(csv.reader(first_lines, delimiter=separator, escapechar=escape or None))
         if any(map(headers.filled, head)) and (not header or _splits_header(head, may_be_plain)):
             names = head[headers.find_header(head).position]
             spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
-            return Dialect(separator, backslashed=bool(best.escapechar), spaced=spaced)
-    return Dialect(ONE_COLUMN)
+            fitting[separator, escape] = Dialect(separator, backslashed=bool(escape), spaced=spaced)
+    if len(fitting) > 1:
+        return fitting[_most_consistent(text, fitting)]
+    return next(iter(fitting.values()), Dialect(ONE_COLUMN))
+
+
+def _most_consistent(text: str, choices: Iterable[tuple[str, str]]) -> tuple[str, str]:
+    """Of several pairs of a separator and an escape character, the one that best suits `text`."""
+    # Imported here: it takes a tenth of a second, and most files leave only one choice.
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    candidates = {
+        SimpleDialect(separator, quote, escape): (separator, escape)
+        for separator, escape in choices
+        for quote in (['"'] if escape else ['"', ""])
+    }
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, list(candidates))
+    return candidates[max(candidates, key=lambda it: scores[it].Q or 0)]
 
 
 def _splits_header(head: list[list[str]], may_be_plain: bool) -> bool:
