@@ -100,3 +100,13 @@ def test_the_summary_does_not_grow(corpus, predictions):
     for _ in range(10):
         summary.add(chunk)
     assert len(pickle.dumps(summary)) < 1.2 * before
+
+
+def test_the_quotes_are_the_whole_files_extremes_and_a_tie_goes_to_the_earlier_row():
+    scores = pd.Series(np.random.default_rng(0).integers(10, 70, 90) / 10)
+    frame = pd.DataFrame({"answer": "So sad.", "pred_empathy": scores})
+    summary = PredictionSummary("answer", [SHIPPED["empathy"]])
+    for chunk in (frame[:3], frame[3:30], frame[30:60], frame[60:]):
+        summary.add(chunk)
+    for heading, rows in (("Highest", scores.nlargest(5)), ("Lowest", scores.nsmallest(5))):
+        assert [quote.row - 1 for quote in summary.parts[0].ends[heading]] == list(rows.index)

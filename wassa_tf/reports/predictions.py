@@ -164,6 +164,10 @@ class PredictionSummary:
         intervals, rows = _interval_ends(chunk, part.task), np.flatnonzero(scored)
         for kept, sign in ((part.highest, -1), (part.lowest, 1)):
             for at in rows[np.argsort(sign * scores[rows], kind="stable")[:ESSAYS_SHOWN]]:
+                if len(kept) >= ESSAYS_SHOWN and (
+                    sign * scores[at] >= sign * kept[ESSAYS_SHOWN - 1].predicted
+                ):
+                    break  # nor would the rest displace a quote from an earlier chunk
                 essay = highlighted_essay(
                     self._essay(chunk, at),
                     _cell(chunk, "pred_explanation", at),

@@ -18,6 +18,8 @@ def values_of(column: pd.Series) -> list[Any]:
 
         # By way of text, or 3.7 would be written as 3.700000047683716.
         return pa.array(column).cast("string").cast("float64").to_pylist()
+    if column.dtype in ("str", "float64"):  # most columns, and far quicker than cell by cell
+        return column.to_numpy(object, na_value=None).tolist()
     return [None if is_null(cell) else cell for cell in column.tolist()]
 
 
