@@ -65,8 +65,8 @@ class Service:
         self._worker = ThreadPoolExecutor(max_workers=1)
 
     def warm_up(self) -> None:
-        """Start the model, so that the first essay is quick and a missing encoder shows now."""
-        self._worker.submit(self.predictor.predict, "I wish I could help them.").result()
+        """Do all that an essay needs, so that the first is quick and a missing encoder shows."""
+        self.score_essay("It is so sad. I wish I could help them.")
 
     def score_essay(self, essay: str) -> str:
         """The essay's report, as HTML."""
