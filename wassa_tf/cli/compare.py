@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wassa_tf.cli.context_options import ContextColumn, ConversationColumn
+from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 from wassa_tf.runtime import start_lean
@@ -53,9 +53,7 @@ def compare(
     report: Annotated[
         Path | None, Option(help="Write an HTML report with a plot and a methods paragraph here.")
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Compare the scores of groups, with intervals and effect sizes."""
     label_columns, conditions = _label_columns(labels or []), _conditions(where or [])

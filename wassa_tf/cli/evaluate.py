@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wassa_tf.cli.context_options import ContextColumn, ConversationColumn
+from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
 
 
 def evaluate(
@@ -37,9 +37,7 @@ def evaluate(
     scale: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="The range of the labels.")
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Measure a model, or anyone's predictions, against labelled essays."""
     from wassa_tf.cli.figures import print_results

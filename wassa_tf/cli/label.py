@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from wassa_tf.cli.shared_options import Force
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.prompts import TASKS, Prompt
 from wassa_tf.progress import console
@@ -40,9 +41,7 @@ def label(
     run: Annotated[
         int, Option(min=1, help="Give 2, 3... to ask afresh, for `wassa agreement`.")
     ] = 1,
-    force: Annotated[
-        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Ask an LLM to label essays. A key, if the server needs one, goes in WASSA_LLM_KEY."""
     from wassa_tf.labelling.label_table import label_table

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
-from wassa_tf.cli.context_options import ContextColumn, ConversationColumn
+from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 from wassa_tf.runtime import start_lean
@@ -45,9 +45,7 @@ def predict(
     server: Annotated[
         str | None, Option(metavar="URL", help="Score through this TF Serving server.")
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Replace a file even if it is not an earlier output.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Score each essay in a file."""
     from wassa_tf.scoring.files import score_file

@@ -66,10 +66,7 @@ class Corpus:
 
 
 def read_corpus(
-    corpus: Corpus,
-    tasks: Sequence[Task] = (),
-    details: Sequence[str] = (),
-    need_text: bool = True,
+    corpus: Corpus, tasks: Sequence[Task] = (), details: Sequence[str] = ()
 ) -> pd.DataFrame:
     """The columns `essay`, `id`, `writer` and `study`, the writers' details, and each `Task.true`.
 
@@ -79,9 +76,8 @@ def read_corpus(
         corpus: What to read.
         tasks: Those whose labels to parse. One that the file lacks gets empty labels.
         details: The writers' details that a model will read, whose coding is therefore checked.
-        need_text: False lets a file of labels alone pass, with empty essays.
     """
-    essays, table = read_essays(corpus, frame_of(corpus.source), tasks, details, need_text)
+    essays, table = read_essays(corpus, frame_of(corpus.source), tasks, details)
     labels = {it.true: it.parse(label_cells(corpus, table, it), corpus.title) for it in tasks}
     return essays.assign(**labels)
 
@@ -93,7 +89,10 @@ def read_essays(
     details: Sequence[str],
     need_text: bool = True,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`read_corpus` without the labels, and `table` joined to the files that come with it."""
+    """`read_corpus` without the labels, and `table` joined to the files that come with it.
+
+    Without `need_text`, a file of labels alone passes, with empty essays.
+    """
     gold, source = corpus.gold, corpus.title
     if corpus.path is not None:
         table = with_writers(table, releases.writers_beside(corpus.path))

@@ -30,15 +30,13 @@ def writer_folds(corpus: pd.DataFrame, folds: int = 5) -> list[Positions]:
     return list(GroupKFold(folds).split(groups, groups=groups))
 
 
-def hold_out_writers(corpus: pd.DataFrame, share: float = 0.1, seed: int = 0) -> Positions:
-    """The row positions to train on, and those of a `share` of the writers, drawn by `seed`."""
+def hold_out_writers(corpus: pd.DataFrame, seed: int = 0) -> Positions:
+    """The row positions to train on, and those of a tenth of the writers, drawn by `seed`."""
     from sklearn.model_selection import GroupShuffleSplit
 
-    if not 0 < share < 1:
-        raise InputError(f"The share of writers to set aside must be between 0 and 1, not {share}.")
     groups = _enough_groups(corpus, 2, "setting some aside needs")
     writers = int(groups.max()) + 1
-    held = min(max(round(share * writers), 1), writers - 1)
+    held = max(round(0.1 * writers), 1)
     splitter = GroupShuffleSplit(1, test_size=held, random_state=seed % 2**32)
     return next(splitter.split(groups, groups=groups))
 

@@ -18,6 +18,7 @@ import pandas as pd
 from wassa_tf.tables.cells import listed
 from wassa_tf.tables.columns import is_text_name, prose_columns
 from wassa_tf.tables.reading import Table
+from wassa_tf.tables.rows import Row
 from wassa_tf.tables.writing.statistics import PROGRAMS
 from wassa_tf.tables.writing.values import as_text
 
@@ -32,8 +33,6 @@ _WORKBOOK_PART = re.compile(
     r"\[Content_Types]\.xml|.*\.rels|docProps/\w+\.xml"
     r"|xl/(workbook|styles|theme/theme1|worksheets/sheet1)\.xml"
 )
-
-Row = Sequence[Any]
 
 
 def objection(path: Path, source: Table, same_essays: Sequence[str] = ()) -> str | None:

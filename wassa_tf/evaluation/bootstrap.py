@@ -9,12 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from wassa_tf.tasks import Task
+from wassa_tf.tasks.task import Draws
 
 RESAMPLES = 1000
 MIN_WRITERS = 5  # with fewer, the resamples are too alike for their spread to mean anything
 _CELLS_AT_ONCE = 1_000_000
-
-Draws = dict[str, np.ndarray]
 
 
 def resample(task: Task, true: np.ndarray, predicted: np.ndarray, writers: np.ndarray) -> Draws:

@@ -15,9 +15,8 @@ from scipy.sparse import coo_array
 
 from wassa_tf.tasks.classes import OneOf
 from wassa_tf.tasks.score import Score
-from wassa_tf.tasks.task import Figures
+from wassa_tf.tasks.task import Draws, Figures
 
-Draws = dict[str, np.ndarray]
 Splitter = Callable[[str], list[str]]  # from a label to the classes that it names
 
 

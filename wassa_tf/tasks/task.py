@@ -10,6 +10,7 @@ import pandas as pd
 if TYPE_CHECKING:
     import tensorflow as tf
 
+Draws = dict[str, np.ndarray]  # each figure, in each resample of the essays
 Figures = dict[str, Any]  # an undefined figure is None, so that all of it is JSON
 Calibration = dict[str, float]
 

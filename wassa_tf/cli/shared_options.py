@@ -1,4 +1,4 @@
-"""The two options that give rows their context, for every command that runs a model."""
+"""The options that several commands take, in the same words."""
 
 from typing import Annotated
 
@@ -11,4 +11,7 @@ ConversationColumn = Annotated[
 ContextColumn = Annotated[
     str | None,
     Option(help="The column with the message that each row answers. For --model replies."),
+]
+Force = Annotated[
+    bool, Option("--force", help="Replace a file even if it is not an earlier output.")
 ]
