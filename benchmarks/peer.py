@@ -1,17 +1,20 @@
 """The peers' side of the benchmarks. Reads one JSON job a line, and prints the seconds it took."""
 
 import contextlib
+import csv
 import functools
 import json
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 import transformers
 
 NAME = "FacebookAI/roberta-base"
+EXAMPLES = Path(__file__).parent.parent / "examples/train.csv"
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
@@ -25,16 +28,29 @@ def pytorch(precision: str) -> torch.nn.Module:
 
 @functools.cache
 def openvino(precision: str) -> Callable[..., list]:
-    sys.modules["openvino_telemetry"] = None  # its converter then reports to nobody
+    sys.modules["openvino_telemetry"] = None  # it and NNCF then report to nobody
     import openvino as ov
 
     example = dict(
         tokenizer(["One essay.", "And a longer one."], padding=True, return_tensors="pt")
     )
     graph = ov.convert_model(pytorch("float32"), example_input=example)
-    hint = {"INFERENCE_PRECISION_HINT": {"float32": "f32", "bfloat16": "bf16"}[precision]}
-    compiled = ov.compile_model(graph, "CPU", hint)
+    hints = {"float32": "f32", "bfloat16": "bf16"}
+    if precision in hints:
+        compiled = ov.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": hints[precision]})
+    else:
+        compiled = ov.compile_model(in_int8(graph), "CPU")
     return lambda **inputs: compiled({name: values.numpy() for name, values in inputs.items()})
+
+
+def in_int8(graph: object) -> object:
+    """OpenVINO's own recipe for a transformer. Only its speed is measured, not its accuracy."""
+    import nncf
+
+    with EXAMPLES.open(encoding="utf-8", newline="") as file:
+        essays = [row["essay"] for row in csv.DictReader(file)][:16]
+    samples = nncf.Dataset([dict(tokenizer(it, return_tensors="np")) for it in essays])
+    return nncf.quantize(graph, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=16)
 
 
 @torch.inference_mode()

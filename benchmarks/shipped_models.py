@@ -57,14 +57,20 @@ def kept(path: Path, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     return pd.read_parquet(path)
 
 
-def unseen(
+def heads_without(
     plan: Plan, held_out: pd.DataFrame, tasks: Sequence[Task], seed: int = 0
-) -> pd.DataFrame:
-    """The predictions for `held_out`, by a head for `tasks` that saw none of its writers."""
+) -> list[Head]:
+    """Heads for `tasks` that saw none of the writers of `held_out`."""
     plan = replace(plan, heads=[(tuple(tasks), plan.heads[0][1])])
     train = splits.without(plan.data.train, held_out)
     train = train[np.any([task.values(train, task.taught)[1] for task in tasks], axis=0)]
-    return fitting.predict(plan, fitting.fit_heads(plan, train, train[:0], seed), held_out)
+    return fitting.fit_heads(plan, train, train[:0], seed)
+
+
+def unseen(
+    plan: Plan, held_out: pd.DataFrame, tasks: Sequence[Task], seed: int = 0
+) -> pd.DataFrame:
+    return fitting.predict(plan, heads_without(plan, held_out, tasks, seed), held_out)
 
 
 def saved_heads(plan: Plan, folder: Path) -> list[Head]:
@@ -76,9 +82,20 @@ def add_to_card(plan: Plan, folder: Path, **figures: object) -> None:
     """`figures`, and the results of `wassa check`."""
     texts = pd.DataFrame({"essay": check_texts(plan.tasks)})
     check = check_results(fitting.predict(plan, saved_heads(plan, folder), texts), plan.tasks)
-    metrics = read_model(folder).metrics | figures | {"check": check}
+    add_figures(folder, **figures, check=check)
+
+
+def add_figures(folder: Path, **figures: object) -> None:
+    metrics = read_model(folder).metrics | figures
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n", "utf-8")
     write_card(read_model(folder))
+
+
+def training_for(name: str, corpora: Path) -> tuple[list[Corpus], dict[str, str | None]]:
+    """A shipped model's data, and its settings."""
+    data = studies.for_essays(corpora)
+    settings = {"system": name, "teacher": None if name in (TEACHER, "pvg") else TEACHER}
+    return data[:1] if name == "pvg" else data, settings
 
 
 def both(values: Sequence[float], digits: int = 3) -> str:
@@ -124,9 +141,7 @@ def by_group(
 
 
 def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
-    folder, data = out / name, studies.for_essays(corpora)
-    settings = {"system": name, "teacher": None if name in (TEACHER, "pvg") else TEACHER}
-    data = data[:1] if name == "pvg" else data
+    folder, (data, settings) = out / name, training_for(name, corpora)
     if not folder.exists():
         wassa_tf.train(data, TASKS, out=folder, **settings)
     plan = fitting.screened(make_plan(Options(TASKS, **settings), data))

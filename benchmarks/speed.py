@@ -18,7 +18,7 @@ from measuring import ROOT, Cost, Peer, cost_of, distinct_texts, seconds, unseen
 
 import wassa_tf
 from wassa_tf.models.catalogue import shipped_folders
-from wassa_tf.runtime import choose_precision, start_tensorflow
+from wassa_tf.runtime import INT8, choose_precision, start_tensorflow
 
 ESSAYS, TURNS, SINGLE_REQUESTS, MOST_TIMED_WARM = 64, 5, 100, 100
 SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 5000))
@@ -68,14 +68,15 @@ def our_encoder(precision: str) -> Way:
     start_tensorflow()
     import tensorflow as tf
 
-    from wassa_tf.encoder.live import LiveEncoders
+    from wassa_tf.encoder.live import LiveEncoders, Need
     from wassa_tf.encoder.pooling import FrozenPool
     from wassa_tf.encoder.reading import Pooling, Reading
     from wassa_tf.systems.reader import reader_for
+    from wassa_tf.systems.samples import samples_for
 
     reader = reader_for(Reading())
     pool = FrozenPool.of(Pooling(), reader.reading, reader.checkpoint)
-    encoders = LiveEncoders([(reader.checkpoint, pool.depth)], precision)
+    encoders = LiveEncoders([Need(reader.checkpoint, [pool], samples_for(reader))], precision)
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def encode(texts: tf.Tensor) -> tf.Tensor:
@@ -102,24 +103,35 @@ def peers(corpora: str, models: list[str], _: Path) -> None:
         ways[f"PyTorch, {precision}, sorted"] = their("pytorch", precision, 8)
         ways[f"OpenVINO, {precision}, sorted"] = their("openvino", precision, 8)
         ways[f"our encoder, {precision}"] = our_encoder(precision)
-    rates = rates_in_turns(ways | {it: library(it) for it in models}, unseen_essays(corpora))
+    ways["OpenVINO, int8, sorted"] = their("openvino", INT8, 8)
+    ways["our encoder, int8"] = our_encoder(INT8)
+    for model in models:
+        ways |= {f"{model}, {it}": library(model, it) for it in (best, INT8)}
+    rates = rates_in_turns(ways, unseen_essays(corpora))
 
-    def fastest(precision: str) -> str:
-        names = (f"{engine}, {precision}, sorted" for engine in ("PyTorch", "OpenVINO"))
-        return max(names, key=lambda name: np.median(rates[name]))
-
+    floats = [f"OpenVINO, {it}, sorted" for it in ("float32", best)]
+    quickest = max(floats, key=lambda name: np.median(rates[name]))
     for ours, theirs in (
-        ("pvg", "PyTorch, float32, padded to 200"),
-        ("base", STOCK),
+        ("base, int8", quickest),
+        ("base, int8", "OpenVINO, float32, sorted"),
+        ("base, int8", "OpenVINO, int8, sorted"),
+        ("fast, int8", quickest),
+        ("our encoder, int8", quickest),
+        ("our encoder, int8", "OpenVINO, int8, sorted"),
+        (f"base, {best}", quickest),
+        ("our encoder, float32", "OpenVINO, float32, sorted"),
         (f"our encoder, {best}", f"PyTorch, {best}, sorted"),
-        ("our encoder, float32", fastest("float32")),
-        ("fast", fastest(best)),
+        ("base, int8", STOCK),
+        (f"pvg, {best}", "PyTorch, float32, padded to 200"),
+        *((f"multilingual, {it}", f"base, {it}") for it in (best, INT8)),
     ):
-        if ours in rates:
+        if ours in rates and theirs in rates:
             print(f"{ours} to {theirs}: {np.median(rates[ours] / rates[theirs]):.2f}")
 
 
 def cold(_: str, models: list[str], scratch: Path) -> None:
+    for model in models:  # the first use of int8 converts the encoder
+        script(model, ROOT / "examples/essays.csv", scratch)
     turns = [
         {"import tensorflow": cost_of("-c", "import tensorflow")}
         | {model: script(model, ROOT / "examples/essays.csv", scratch) for model in models}

@@ -14,7 +14,7 @@ parser.add_argument("source", help="a Parquet file or folder that the executors 
 parser.add_argument("out", help="a new folder for the scored rows")
 parser.add_argument("--model", help="a model's name, or its folder on the driver")
 parser.add_argument("--text-column", help="the column of essays")
-parser.add_argument("--precision", help="float32 or bfloat16")
+parser.add_argument("--precision", help="float32, bfloat16 or int8")
 parser.add_argument("--partitions", type=int, help="how many tasks to spread the rows over")
 options = parser.parse_args()
 

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import logging
 import os
 import sys
 import tempfile
@@ -11,7 +12,8 @@ from pathlib import Path
 
 from wassa_tf.errors import InputError, WassaError
 
-PRECISIONS = ("float32", "bfloat16")
+FLOATS = ("float32", "bfloat16")
+INT8 = "int8"  # only for scoring in this process
 
 # Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
 _KERAS_EXTRAS = ("matplotlib", "scipy.signal", "sklearn")
@@ -54,7 +56,7 @@ def start_tensorflow() -> None:
         os.environ["KERAS_BACKEND"] = "tensorflow"
     if "keras" not in sys.modules:  # importing it would fail if that backend is not installed
         _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
-    with _chatter_dropped(), _unimportable(_KERAS_EXTRAS * _lean), collection_paused():
+    with chatter_dropped(), _unimportable(_KERAS_EXTRAS * _lean), collection_paused():
         import keras
         import tensorflow as tf
 
@@ -75,10 +77,12 @@ def _check_backend(backend: str) -> None:
 
 
 @contextmanager
-def _chatter_dropped() -> Iterator[None]:
-    """No log level silences what TensorFlow prints as it loads."""
+def chatter_dropped() -> Iterator[None]:
+    """No log level silences what TensorFlow and LiteRT print as they load."""
     sys.stderr.flush()
     terminal = os.dup(2)
+    # On a root logger with no handler, their absl would install one of its own for good.
+    logging.root.addHandler(placeholder := logging.NullHandler())
     with tempfile.TemporaryFile() as chatter:
         os.dup2(chatter.fileno(), 2)
         try:
@@ -86,6 +90,7 @@ def _chatter_dropped() -> Iterator[None]:
         finally:
             os.dup2(terminal, 2)
             os.close(terminal)
+            logging.root.removeHandler(placeholder)
 
 
 @contextmanager
@@ -99,13 +104,22 @@ def _unimportable(modules: tuple[str, ...]) -> Iterator[None]:
             del sys.modules[name]
 
 
-def check_precision(requested: str | None) -> None:
-    if requested not in (None, *PRECISIONS):
-        raise InputError(f"The precision is {' or '.join(PRECISIONS)}, not {requested!r}.")
+def check_precision(requested: str | None, float_for: str | None = None) -> None:
+    """Refuse an unknown precision, and int8 too if `float_for` names a use that needs a float."""
+    allowed = FLOATS if float_for else (*FLOATS, INT8)
+    if requested not in (None, *allowed):
+        subject = f"For {float_for}, the" if float_for else "The"
+        raise InputError(
+            f"{subject} precision is {', '.join(allowed[:-1])} or {allowed[-1]}, not {requested!r}."
+        )
 
 
-def choose_precision(requested: str | None) -> str:
-    """bfloat16 where the hardware computes in it. Elsewhere it is emulated, and slower."""
+def choose_precision(requested: str | None, int8_suits: bool = False) -> str:
+    """`requested`, or else the quickest for this machine.
+
+    That is int8 on a CPU if `int8_suits` the model, and then bfloat16 where the hardware computes
+    in it. Elsewhere bfloat16 is emulated, and slower.
+    """
     if requested is not None:
         return requested
     start_tensorflow()
@@ -114,6 +128,8 @@ def choose_precision(requested: str | None) -> str:
     if gpus := tf.config.list_physical_devices("GPU"):
         details = (tf.config.experimental.get_device_details(gpu) for gpu in gpus)
         native = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
+    elif int8_suits:
+        return INT8
     else:
         # Only Linux lists the flags. Other systems get float32, which is right everywhere.
         cpu = Path("/proc/cpuinfo")

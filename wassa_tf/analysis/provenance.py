@@ -11,6 +11,7 @@ from wassa_tf.corpora.releases import OPEN_TERMS, RESEARCH_TERMS
 from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import headline, shipped_folders, trained_models
 from wassa_tf.models.folder import Model, read_model
+from wassa_tf.scoring.columns import identities_in
 from wassa_tf.scoring.predictor import Predictor
 
 
@@ -22,7 +23,7 @@ def predictor_named(identity: str | None) -> Predictor | None:
         models = [*map(read_model, shipped_folders().values()), *trained_models()]
     except InputError:  # a damaged folder is no reason to refuse scores that are already made
         return None
-    wanted = set(identity.split(" + "))
+    wanted = set(identities_in(identity))
     found = [model for model in models if model.identity in wanted]
     if {model.identity for model in found} != wanted:
         return None

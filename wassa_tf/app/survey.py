@@ -16,7 +16,7 @@ from wassa_tf.analysis.variables import read_variable
 from wassa_tf.app.notices import reading_notices
 from wassa_tf.errors import InputError
 from wassa_tf.progress import Listener
-from wassa_tf.scoring.columns import MODEL, TEXT_COLUMN, outputs_of, prefix_of
+from wassa_tf.scoring.columns import MODEL, TEXT_COLUMN, model_cell, outputs_of, prefix_of
 from wassa_tf.scoring.files import score_file
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tables.reading import Table, open_table
@@ -125,4 +125,4 @@ class Survey:
         }
         if len(results.questions) == 1:
             columns[TEXT_COLUMN] = results.questions[0]
-        return columns | {MODEL: self._predictor.identity}
+        return columns | {MODEL: model_cell(self._predictor)}

@@ -8,15 +8,19 @@ from rich.console import Console
 from rich.table import Table
 from typer import Option
 
+from wassa_tf.cli.shared_options import Precision
+
 
 def check(
     model: Annotated[str | None, Option(help="A model's name or folder.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    precision: Precision = None,
 ) -> None:
     """Test whether a model follows the writer's stance, and ignores typing and identity."""
     from wassa_tf.behaviour.checking import check_table, run
+    from wassa_tf.scoring.predictor import load
 
-    results = run.check(model)
+    results = run.check(load(model, precision))
     if as_json:
         print(json.dumps(results, indent=2, allow_nan=False))
         return

@@ -18,9 +18,10 @@ def export(
     """Write a SavedModel for TF Serving, as the next numbered version."""
     from wassa_tf.files import check_writable
     from wassa_tf.models.catalogue import SERVING
-    from wassa_tf.runtime import start_tensorflow
+    from wassa_tf.runtime import check_precision, start_tensorflow
     from wassa_tf.scoring.predictor import load
 
+    check_precision(precision, float_for="an export")
     out = out or SERVING
     check_writable(out / "next version", "--out")
     predictor = load(model, precision)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
-from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
+from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force, Precision
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 from wassa_tf.runtime import start_lean
@@ -39,7 +39,7 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Say how far each sentence moves each score.")
     ] = False,
-    precision: Annotated[str | None, Option(help="float32 or bfloat16.")] = None,
+    precision: Precision = None,
     report: Annotated[Path | None, Option(help="Also write an HTML report here.")] = None,
     submission: Annotated[Path | None, Option(help="Also write a shared-task zip here.")] = None,
     server: Annotated[

@@ -15,3 +15,6 @@ ContextColumn = Annotated[
 Force = Annotated[
     bool, Option("--force", help="Replace a file even if it is not an earlier output.")
 ]
+Precision = Annotated[
+    str | None, Option(help="float32, bfloat16 or int8. By default, the quickest that suits.")
+]

@@ -25,7 +25,6 @@ REVISIONS = {
     ROBERTA_BASE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     ROBERTA_LARGE: "722cf37b1afa9454edce342e7895e588b6ff1d59",
 }
-FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
 _HASH_LENGTH = 64  # of a folder's SHA-256. A hub commit has 40 digits.
 
 

@@ -13,11 +13,8 @@ FAMILIES = {"roberta": "RoBERTa", "bert": "BERT", "xlm-roberta": "XLM-R"}  # by 
 # The values of `hidden_act` that `layers.py` computes.
 ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu", "silu", "swish")
 # The forms that a tokenizer is saved in. The first that a folder has in full is read.
-BPE_FILES, JSON_FILES, WORDPIECE_FILES = _TOKENIZER_FILES = (
-    ("vocab.json", "merges.txt"),
-    ("tokenizer.json",),
-    ("vocab.txt", "tokenizer_config.json"),
-)
+BPE_FILES, JSON_FILES = ("vocab.json", "merges.txt"), ("tokenizer.json",)
+_TOKENIZER_FILES = (BPE_FILES, JSON_FILES, ("vocab.txt", "tokenizer_config.json"))
 # What `transformers` assumes where a config says nothing.
 _DEFAULTS = {
     "hidden_act": "gelu",

@@ -1,16 +1,17 @@
 """Encoding windows now, with one copy of each frozen encoder however many pools read it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import keras
 import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import Packing, map_by_length
-from wassa_tf.encoder.pooling import Pool
+from wassa_tf.encoder.pooling import FrozenPool, Pool
 from wassa_tf.encoder.roberta import RobertaEncoder, States
-from wassa_tf.text.windows import Windows
+from wassa_tf.runtime import INT8
+from wassa_tf.text.windows import Samples, Windows
 
 
 class Encoders(Protocol):
@@ -20,19 +21,22 @@ class Encoders(Protocol):
         """For each pool, its features: [windows, size]."""
 
 
+class Need(NamedTuple):
+    """What one head asks of a frozen encoder."""
+
+    checkpoint: Checkpoint
+    pools: Sequence[Pool]
+    samples: Samples
+
+
 class LiveEncoders(keras.layers.Layer):
-    def __init__(self, needs: Iterable[tuple[Checkpoint, int | None]], precision: str) -> None:
+    def __init__(self, needs: Iterable[Need], precision: str) -> None:
         super().__init__(name="encoders")
-        depths: dict[Checkpoint, int] = {}
-        for checkpoint, depth in needs:
-            if depth is not None:
-                depths[checkpoint] = max(depth, depths.get(checkpoint, 0))
-        self.by_revision = {
-            checkpoint.revision: RobertaEncoder(
-                checkpoint.name, checkpoint.revision, depth, dtype=precision, trainable=False
-            )
-            for checkpoint, depth in depths.items()
-        }
+        shared: dict[str, list[Need]] = {}
+        for need in needs:
+            if any(pool.depth is not None for pool in need.pools):
+                shared.setdefault(need.checkpoint.revision, []).append(need)
+        self.by_revision = {key: _encoder_for(them, precision) for key, them in shared.items()}
         self.built = True
 
     def encode(
@@ -48,3 +52,16 @@ class LiveEncoders(keras.layers.Layer):
         joined = map_by_length(encode_batch, windows.ids, windows.lengths, sum(sizes))
         features = tf.split(joined, sizes, axis=1)
         return [features[distinct.index(pool)] for pool in pools]
+
+
+def _encoder_for(needs: Sequence[Need], precision: str) -> RobertaEncoder:
+    checkpoint, pools = needs[0].checkpoint, [pool for need in needs for pool in need.pools]
+    depth = max(pool.depth or 0 for pool in pools)
+    if precision != INT8:
+        return RobertaEncoder(
+            checkpoint.name, checkpoint.revision, depth, dtype=precision, trainable=False
+        )
+    from wassa_tf.encoder.int8 import int8_encoder  # only this loads LiteRT
+
+    whole = max(it.whole if isinstance(it, FrozenPool) else it.depth or 0 for it in pools)
+    return int8_encoder(checkpoint, whole, depth, needs[0].samples)

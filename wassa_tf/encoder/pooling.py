@@ -45,6 +45,11 @@ class FrozenPool:
         return max(map(max, self.means + self.masks))
 
     @property
+    def whole(self) -> int:
+        """How many layers every token passes. Above those, only the masks go on."""
+        return max(map(max, self.means))
+
+    @property
     def size(self) -> int:
         return self.width * (len(self.means) + self.mask_count * len(self.masks))
 
@@ -52,7 +57,7 @@ class FrozenPool:
         means = {n: states.packing.mean(states.after(n)) for n in set().union(*self.means)}
         features = [tf.add_n([means[n] for n in group]) / len(group) for group in self.means]
         if self.masks:
-            rows, whole = tf.where(states.ids == self.mask_id)[:, 0], max(means)
+            rows, whole = tf.where(states.ids == self.mask_id)[:, 0], self.whole
             found = states.onward(whole, self.depth, rows)
             found |= {n: states.after(n, rows) for n in set().union(*self.masks) if n <= whole}
             shape = [-1, self.mask_count * self.width]

@@ -61,6 +61,11 @@ def _sections(model: Model) -> Iterator[str]:
     if check := metrics.get("check"):
         yield f"## Behaviour\nIn `wassa check`, {check['passed']} pass and {check['failed']} fail."
         yield _table(*check_table(check))
+    if int8 := metrics.get("int8"):
+        verdict = "is the default on a CPU" if model.int8_suits else "is used only if you ask"
+        yield f"## In int8\nAgainst float32. int8 {verdict}."
+        lines = ([it["change"], f"{it['found']:.3f}", f"{it['limit']:g}"] for it in int8["changes"])
+        yield _table(("change", "found", "limit"), lines)
     if audit := audit_tables(metrics):
         yield "## Audit"
         yield from map(_markdown, audit)

@@ -43,6 +43,11 @@ class Model:
         hashes = self.config["weights_sha256"] + self.config["heads_sha256"]
         return f"{self.config['name']}@{hashlib.sha256(hashes.encode()).hexdigest()[:8]}"
 
+    @property
+    def int8_suits(self) -> bool:
+        """Whether its scores in int8 were measured, and found close enough to be the default."""
+        return bool(self.metrics.get("int8", {}).get("within_limits"))
+
     def check_weights(self) -> None:
         path = self.folder / WEIGHTS
         if not path.is_file() or sha256_of(path) != self.config["weights_sha256"]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from wassa_tf.runtime import INT8
 from wassa_tf.scoring.engine import Engine
 from wassa_tf.tables.cells import quoted
 from wassa_tf.tables.columns import find_text_column, is_text_name, prose_columns
@@ -11,6 +12,7 @@ from wassa_tf.tasks import Score, Task, output_names
 
 NOTE, NOTE_CODES, EXPLANATION = "pred_note", "pred_note_codes", "pred_explanation"
 TEXT_COLUMN, MODEL = "pred_text_column", "pred_model"
+_INT8_MARK = " (int8)"
 
 
 def choose_text_columns(
@@ -40,6 +42,16 @@ def outputs_of(tasks: Collection[Task]) -> list[str]:
     """The columns that the graph gives for one text column, in order and with no prefix."""
     scores = [f"pred_{name}" for name in output_names(tasks)]
     return [*scores, NOTE, NOTE_CODES]
+
+
+def model_cell(engine: Engine) -> str:
+    """What `pred_model` holds: each model's name and hash, and a mark if it ran in int8."""
+    return engine.identity + _INT8_MARK * (engine.precision == INT8)
+
+
+def identities_in(cell: str) -> list[str]:
+    """Each model's name and hash, from a `pred_model` cell."""
+    return [it.strip() for it in cell.strip().removesuffix(_INT8_MARK).split(" + ")]
 
 
 def blank_scores(engine: Engine) -> pd.DataFrame:

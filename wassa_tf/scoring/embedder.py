@@ -25,7 +25,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     Args:
         model: A model's name or folder, as for `wassa_tf.load`.
-        precision: "float32" or "bfloat16", as for `wassa_tf.load`.
+        precision: "float32", "bfloat16" or "int8", as for `wassa_tf.load`.
 
     Attributes:
         identity_: The model's name and hash at `fit`. Another model is refused at `transform`.

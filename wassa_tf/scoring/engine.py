@@ -20,7 +20,10 @@ class Engine(Protocol):
 
     @property
     def identity(self) -> str:
-        """What `pred_model` holds: the model's name and a short hash of its weights."""
+        """The model's name and a short hash of its weights."""
+
+    @property
+    def precision(self) -> str: ...
 
     @property
     def writer_sets(self) -> Sequence[Sequence[str]]:

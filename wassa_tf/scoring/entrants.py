@@ -17,6 +17,7 @@ from wassa_tf.evaluation.prediction_files import parse_predictions, read_predict
 from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.scoring.columns import identities_in
 from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.scoring.predictor import Predictor, load
 from wassa_tf.tables.cells import listed, quoted
@@ -194,7 +195,7 @@ def from_columns(made: pd.DataFrame, name: str) -> Entrant:
     if all(task.name in tasks for task in TURN_TASKS):  # these know the track's columns of labels
         tasks |= {task.name: task for task in TURN_TASKS}
     cells = made["pred_model"].dropna().astype(str).unique() if "pred_model" in made else ()
-    identities = [it.strip() for cell in cells for it in cell.split(" + ") if "@" in it]
+    identities = [it for cell in cells for it in identities_in(cell) if "@" in it]
     models: dict[str, Model] = {}
     for identity in identities:
         with suppress(InputError):  # the file may come from another machine

@@ -14,7 +14,13 @@ from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
-from wassa_tf.runtime import check_precision, choose_precision, collection_paused, start_tensorflow
+from wassa_tf.runtime import (
+    INT8,
+    check_precision,
+    choose_precision,
+    collection_paused,
+    start_tensorflow,
+)
 from wassa_tf.scoring.columns import choose_text_columns, is_obvious, with_scores
 from wassa_tf.scoring.conversations import NO_CONTEXT, ContextColumns
 from wassa_tf.scoring.engine import Outputs, all_of, batches, check_details, no_context
@@ -22,7 +28,7 @@ from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table, require_t
 from wassa_tf.scoring.rows import RowScorer, texts_to_read
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of
-from wassa_tf.tasks import Score, Task
+from wassa_tf.tasks import Task
 
 if TYPE_CHECKING:
     from wassa_tf.systems.scorer import Scorer
@@ -125,7 +131,7 @@ class Predictor:
 
     @property
     def identity(self) -> str:
-        """What `pred_model` holds: each model's name and a short hash of its weights."""
+        """Each model's name and a short hash of its weights, as in `pred_model`."""
         return " + ".join(model.identity for model in self._distinct)
 
     @property
@@ -139,10 +145,6 @@ class Predictor:
     @property
     def tasks(self) -> dict[str, Task]:
         return {name: model.tasks[name] for name, model in self.models.items()}
-
-    @property
-    def scales(self) -> dict[str, Any]:
-        return {name: it.scale for name, it in self.tasks.items() if isinstance(it, Score)}
 
     @property
     def heads(self) -> list[HeadSpec]:
@@ -170,7 +172,7 @@ class Predictor:
     @functools.cached_property
     def precision(self) -> str:
         self._start()
-        return choose_precision(self._precision)
+        return choose_precision(self._precision, all(it.int8_suits for it in self._distinct))
 
     @property
     def fingerprint(self) -> str:
@@ -192,9 +194,11 @@ class Predictor:
         self._start()
         from wassa_tf.systems.scorer import Scorer, restore_head
 
+        of_heads = "float32" if self.precision == INT8 else self.precision
+
         @functools.cache
         def head(model: Model, number: int) -> Any:
-            return restore_head(model.heads[number], model.arrays(str(number)), self.precision)
+            return restore_head(model.heads[number], model.arrays(str(number)), of_heads)
 
         routes = {
             task: [head(model, number) for number, _ in self._heads(task)]
@@ -247,7 +251,8 @@ def load(model: str | Path | None = None, precision: str | None = None) -> Predi
     Args:
         model: A model's name or folder. With none, each task gets the newest model in
             saved_models/trained/ that learnt a published corpus's own labels, else the shipped one.
-        precision: "float32" or "bfloat16". The default is bfloat16 where the hardware has it.
+        precision: "float32", "bfloat16" or "int8". The default is int8 on a CPU, for a model whose
+            card says that it suits, and otherwise bfloat16 where the hardware has it.
 
     Example:
         >>> scores = wassa_tf.load("fast").predict(["I wish I could help them."])

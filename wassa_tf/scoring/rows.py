@@ -15,6 +15,7 @@ from wassa_tf.scoring.columns import (
     EXPLANATION,
     MODEL,
     TEXT_COLUMN,
+    model_cell,
     outputs_of,
     prefix_of,
 )
@@ -83,7 +84,7 @@ class RowScorer:
         self.context = context.read_by(engine.identity, engine.reads_context)
         self._readers = {column: self.context.reader() for column in text_columns}
         self._provenance = {TEXT_COLUMN: text_columns[0]} if name_column else {}
-        self._provenance[MODEL] = engine.identity
+        self._provenance[MODEL] = model_cell(engine)
         self._remembered: OrderedDict[bytes, tuple[Any, ...]] = OrderedDict()
         self._types: dict[str, Any] = {}
 

@@ -62,6 +62,7 @@ class Server:
             self.tasks = {task["name"]: task_from_json(task) for task in about["tasks"]}
             self.identities: dict[str, str] = {name: about["models"][name] for name in self.tasks}
             self.identity = " + ".join(dict.fromkeys(self.identities.values()))
+            self.precision: str = about["precision"]
             self.writer_sets: list[list[str]] = about["writer_sets"]
             self.writer_columns = all_of(self.writer_sets)
             self.reads_context = bool(about["context_turns"])

@@ -34,7 +34,7 @@ def predict(
         frame: A Spark DataFrame, from Spark 4.1 or later.
         model: A model's name or folder on the driver, as for `wassa_tf.load`.
         text_column: The column of essays. The default is the one that holds text.
-        precision: "float32" or "bfloat16". With none, each executor chooses.
+        precision: "float32", "bfloat16" or "int8". With none, each executor chooses.
         context_column: For a model that reads context, such as `replies`: the column with the
             message that each row answers.
         conversation_column: Or the column of conversations' ids. Each row is then read after the

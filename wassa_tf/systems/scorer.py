@@ -8,13 +8,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from wassa_tf.encoder.live import Encoders, LiveEncoders
+from wassa_tf.encoder.live import Encoders, LiveEncoders, Need
 from wassa_tf.schema import CONTEXT_TURNS, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems import notes
 from wassa_tf.systems.details import writer_columns
 from wassa_tf.systems.head import UNFAMILIAR, Head
 from wassa_tf.systems.reader import reader_for
 from wassa_tf.systems.recipe import Recipe
+from wassa_tf.systems.samples import samples_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text.screening import SCORED, Screen
 
@@ -53,7 +54,10 @@ class Scorer(keras.layers.Layer):
         self.readers = [reader_for(reading) for reading in readings]
         self.screen = screen_for([head.spec.recipe for head in self.heads])
         if isinstance(encoders, str):
-            needs = [(head.checkpoint, pool.depth) for head in self.heads for pool in head.pools]
+            needs = [
+                Need(head.checkpoint, head.pools, samples_for(reader_for(head.spec.recipe.reading)))
+                for head in self.heads
+            ]
             encoders = LiveEncoders(needs, encoders)
         self.encoders = encoders
         self.built = True

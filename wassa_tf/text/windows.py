@@ -1,5 +1,6 @@
 """Fitting token ids into the encoder's window: cut to it, or spread over several."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -12,6 +13,13 @@ class Windows(NamedTuple):
     lengths: tf.Tensor  # [windows]
     owners: tf.Tensor  # [windows], the text that each came from
     was_cut: tf.Tensor  # [texts], whether any of a text went unread
+
+
+class Samples(NamedTuple):
+    """Typical texts, as a model reads them. They are made only if a conversion needs them."""
+
+    name: str  # changes whenever they would
+    make: Callable[[], Windows]
 
 
 def make_windows(

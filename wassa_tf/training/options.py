@@ -89,7 +89,7 @@ class Options:
             for name in (*_READING_SETTINGS, "teacher"):
                 if getattr(self, name) is not None:
                     raise InputError(f"Give {_flag(name)} or --start-from, not both.")
-        check_precision(self.precision)
+        check_precision(self.precision, float_for="training")
 
     def applied_to(self, recipe: Recipe, system: str) -> Recipe:
         """`system`'s `recipe` with the user's changes. One that it has no use for is refused."""

@@ -1,0 +1,107 @@
+"""Converting an encoder's Keras blocks to LiteRT models in int8, once for each machine."""
+
+import gc
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import tensorflow as tf
+
+from wassa_tf.encoder.cache import Rows, batches_by_length, packed, rows_of
+from wassa_tf.encoder.checkpoint import Checkpoint
+from wassa_tf.encoder.layers import Block, Dense, Embeddings
+from wassa_tf.encoder.packing import Packing
+from wassa_tf.encoder.quantising import Int8Dense
+from wassa_tf.progress import progress
+from wassa_tf.runtime import chatter_dropped
+from wassa_tf.text.windows import Windows
+
+logger = logging.getLogger(__name__)
+
+# The fourth, `mix`, reads averages that have no peaks, and plain rounding does it no harm.
+_SENSITIVE_LAYERS = ("project", "expand", "contract")
+_TOKENS_AT_ONCE = 512  # small batches keep the peak of memory low
+
+
+class _OneWindow:
+    """What a block asks of `Packing`, for a window alone, in the ops that LiteRT runs quickly."""
+
+    attention_bias = 0.0
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+
+    def split_heads(self, projected: tf.Tensor, heads: int, training: bool) -> list[tf.Tensor]:
+        pieces = tf.reshape(projected, [-1, 3 * heads, self.width // heads])
+        return tf.split(tf.transpose(pieces, [1, 0, 2]), 3)
+
+    def join_heads(self, context: tf.Tensor, heads: int, training: bool) -> tf.Tensor:
+        return tf.reshape(tf.transpose(context, [1, 0, 2]), [-1, self.width])
+
+
+@dataclass
+class _Batch:
+    states: tf.Tensor
+    packing: Packing
+
+
+@dataclass
+class _Watched:
+    """A dense layer that remembers its inputs."""
+
+    dense: Dense
+    inputs: list[np.ndarray] = field(default_factory=list)
+
+    def __call__(self, states: tf.Tensor) -> tf.Tensor:
+        self.inputs.append(states.numpy())
+        return self.dense(states)
+
+
+def converted(checkpoint: Checkpoint, depth: int, samples: Windows) -> Iterator[bytes]:
+    """A LiteRT model of each of the first `depth` blocks, from one window's states to the next.
+
+    Args:
+        checkpoint: The encoder.
+        depth: How many of its blocks to convert.
+        samples: Typical texts, which show where rounding must be careful.
+    """
+    logger.info("Converting %s to int8. This is done once.", checkpoint.name)
+    batches = _embedded(checkpoint, rows_of(samples))
+    with progress("Converting", depth) as advance:
+        for index in range(depth):
+            gc.collect()  # layers and graphs are cycles, and each block's hold 300 MB
+            yield _as_litert(_calibrated(Block(checkpoint, index, dtype="float32"), batches))
+            advance(1)
+
+
+def _embedded(checkpoint: Checkpoint, rows: Rows) -> list[_Batch]:
+    embeddings, batches = Embeddings(checkpoint, dtype="float32"), []
+    for batch in batches_by_length(rows, _TOKENS_AT_ONCE):
+        ids, lengths = packed([rows[index] for index in batch])
+        packing = Packing(tf.sequence_mask(lengths))
+        batches.append(_Batch(embeddings(tf.constant(ids), packing=packing), packing))
+    return batches
+
+
+def _calibrated(block: Block, batches: list[_Batch]) -> Block:
+    """`block` with dense layers that are ready for int8. `batches` move on to its outputs."""
+    for name in _SENSITIVE_LAYERS:
+        setattr(block, name, _Watched(getattr(block, name)))
+    for batch in batches:
+        batch.states = block(batch.states, packing=batch.packing)
+    for name in _SENSITIVE_LAYERS:
+        watched = getattr(block, name)
+        setattr(block, name, Int8Dense(watched.dense, watched.inputs))
+    return block
+
+
+def _as_litert(block: Block) -> bytes:
+    width = block.checkpoint.width
+    block.rsqrt_dtype = tf.float32  # LiteRT has no float64, and a window alone needs none
+    graph = tf.function(lambda it: block.call(it, packing=_OneWindow(width)), autograph=False)
+    traced = graph.get_concrete_function(tf.TensorSpec([None, width]))
+    with chatter_dropped():
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([traced])
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]  # int8 weights, inputs rounded live
+        return converter.convert()

@@ -1,0 +1,29 @@
+"""The model-written texts on which an encoder is calibrated for int8. A user's are never used."""
+
+from dataclasses import replace
+
+import pandas as pd
+import tensorflow as tf
+
+from wassa_tf.behaviour.teaching.wordings import texts_of
+from wassa_tf.files import shipped_file
+from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.systems.reader import Reader
+from wassa_tf.text.windows import Samples, Windows
+
+
+def samples_for(reader: Reader) -> Samples:
+    """About 5,000 tokens of long and short texts, as `reader` lays them out, cloze included."""
+    # A folder's path is left out, since the encoder's revision already names it.
+    return Samples(repr(replace(reader.reading, encoder="")), lambda: _windows(reader))
+
+
+def _windows(reader: Reader) -> Windows:
+    essays = pd.read_csv(shipped_file("examples/train.csv"))["essay"].tolist()
+    if reader.reading.english_only:
+        others = [*texts_of("essays")[::10], *texts_of("replies")[::25], *texts_of("stances")[::50]]
+    else:
+        others = [*texts_of("translations")[::8], *texts_of("stances")[::50]]
+    texts = [*essays[::6], *others]
+    unknown = tf.fill([len(texts), len(WRITER_COLUMNS)], float("nan"))
+    return reader.windows(tf.constant(texts), unknown)[1]
