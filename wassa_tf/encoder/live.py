@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import Checkpoint
-from wassa_tf.encoder.packing import Packing, map_by_length
+from wassa_tf.encoder.packing import TOKENS_IN_A_BATCH, Packing, map_by_length
 from wassa_tf.encoder.pooling import FrozenPool, Pool
 from wassa_tf.encoder.roberta import RobertaEncoder, States
 from wassa_tf.runtime import INT8
@@ -37,6 +37,8 @@ class LiveEncoders(keras.layers.Layer):
             if any(pool.depth is not None for pool in need.pools):
                 shared.setdefault(need.checkpoint.revision, []).append(need)
         self.by_revision = {key: _encoder_for(them, precision) for key, them in shared.items()}
+        # In int8 a window runs alone anyway, and the float layers above gain from more at once.
+        self.tokens = TOKENS_IN_A_BATCH * (4 if precision == INT8 else 1)
         self.built = True
 
     def encode(
@@ -49,7 +51,7 @@ class LiveEncoders(keras.layers.Layer):
             states = States(self.by_revision.get(checkpoint.revision), ids, packing)
             return tf.concat([pool.pool(states) for pool in distinct], axis=1)
 
-        joined = map_by_length(encode_batch, windows.ids, windows.lengths, sum(sizes))
+        joined = map_by_length(encode_batch, windows.ids, windows.lengths, sum(sizes), self.tokens)
         features = tf.split(joined, sizes, axis=1)
         return [features[distinct.index(pool)] for pool in pools]
 

@@ -94,15 +94,22 @@ def _padded(length: tf.Tensor) -> tf.Tensor:
 
 
 def map_by_length(
-    encode: Callable[[tf.Tensor, Packing], tf.Tensor], ids: tf.Tensor, lengths: tf.Tensor, size: int
+    encode: Callable[[tf.Tensor, Packing], tf.Tensor],
+    ids: tf.Tensor,
+    lengths: tf.Tensor,
+    size: int,
+    tokens: int,
 ) -> tf.Tensor:
-    """Run `encode` on batches of similar length. Gives [rows, size] in the original order."""
+    """Run `encode` on batches of similar length, with at most `tokens` under way at a time.
+
+    Gives [rows, size] in the original order.
+    """
     order = tf.argsort(lengths, direction="DESCENDING")
     ids = tf.pad(ids, [[0, 0], [0, _LENGTH_STEP]])
 
     def next_batch(done: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
         longest = _padded(lengths[order[done]])
-        rows = order[done : done + tf.maximum(TOKENS_IN_A_BATCH // _AT_ONCE // longest, 1)]
+        rows = order[done : done + tf.maximum(tokens // _AT_ONCE // longest, 1)]
         packing = Packing.rounded(tf.gather(lengths, rows))
         encoded = encode(packing.pack(tf.gather(ids, rows)[:, :longest]), packing)
         return done + tf.size(rows), results.write(results.size(), encoded)

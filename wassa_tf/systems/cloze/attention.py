@@ -37,9 +37,8 @@ class Attention(keras.layers.Layer):
         """[windows, members, classes], with weights that training may still be changing."""
         states, packing = batch.after(self.depth), batch.packing
         kernel = tf.cast(tf.reshape(kernel, [kernel.shape[0], -1]), states.dtype)
-        projected = tf.cast((states @ kernel)[: packing.tokens], tf.float32) + tf.reshape(
-            bias, [-1]
-        )
+        projected = tf.cast((states @ kernel)[: packing.tokens], tf.float32)
+        projected = tf.nn.bias_add(projected, tf.reshape(bias, [-1]))
         padded = tf.transpose(packing.pad(projected, batch.training), [0, 2, 1])
         heads = tf.reshape(padded, [packing.batch, -1, 1 + self.size, packing.length])
         weights = tf.nn.softmax(heads[:, :, :1] + packing.attention_bias)
