@@ -186,7 +186,7 @@ def test_spss_and_stata_keep_the_inputs_labels_and_get_ours(predict, suffix):
         (["--alpha", "4"], "--llm-labels"),
         (["--scale", "1", "5"], "1 to 5"),
         (["--epochs", "0"], "above 0"),
-        (["--precision", "int8"], "float32 or bfloat16"),
+        (["--precision", "int8"], "For training, the precision is float32 or bfloat16"),
         (["--task", "empathy", "--nrc", "."], "pvg-lexicons"),
         (["nowhere.csv"], "nowhere.csv"),
     ],

@@ -37,6 +37,7 @@ class Ruler(predictor.Predictor):
 
     name, identity, fingerprint, heads = "ruler", "ruler@12345678", "ruler", ()
     tasks = reads_context = None
+    precision = "float32"
 
     def __init__(self, reads_context=True, tasks=TURN_TASKS):
         self.tasks, self.reads_context = {it.name: it for it in tasks}, reads_context

@@ -159,7 +159,9 @@ def test_the_shipped_replies_model_gives_its_pinned_scores():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.03)])
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.03), ("int8", 1e-4)]
+)
 def test_a_real_score_does_not_depend_on_its_neighbours(precision, tolerance):
     predictor = wassa_tf.load(precision=precision)
     together = predictor.predict(["Sad.", "It was so sad. " * 50, *ESSAYS[:24]])[2:14]

@@ -24,7 +24,7 @@ _SENSITIVE_LAYERS = ("project", "expand", "contract")
 _TOKENS_AT_ONCE = 512  # small batches keep the peak of memory low
 
 
-class _OneWindow:
+class _OneWindow(Packing):
     """What a block asks of `Packing`, for a window alone, in the ops that LiteRT runs quickly."""
 
     attention_bias = 0.0

@@ -6,6 +6,7 @@ rest, and those would leave the rest only a few levels. Three published remedies
 none of which changes the layer's function before it is rounded.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ _LEVELS = 127  # on each side of zero
 # The share of a channel's excess size that smoothing moves into the weights.
 _SMOOTHING = 0.55
 # Channels are mixed in groups of this many. The converter leaves a matrix this small in float.
-GROUP = 16
+_GROUP = 16
 _DAMPING = 0.03  # of the inputs' covariance, which a few thousand tokens only estimate
 _COLUMNS_AT_ONCE = 64
 _TINY = 1e-6  # stands in for a size of zero
@@ -62,8 +63,9 @@ def _mixed(rows: tf.Tensor) -> tf.Tensor:
 
     It is a rotation, so doing it to both the inputs and the weights leaves their product as it was.
     """
-    rotation = linalg.hadamard(GROUP).astype(np.float32) / GROUP**0.5
-    return tf.reshape(tf.reshape(rows, [-1, GROUP]) @ rotation, [-1, rows.shape[-1]])
+    group = math.gcd(_GROUP, rows.shape[-1])
+    rotation = linalg.hadamard(group).astype(np.float32) / group**0.5
+    return tf.reshape(tf.reshape(rows, [-1, group]) @ rotation, [-1, rows.shape[-1]])
 
 
 def _unit_rows(rows: np.ndarray) -> np.ndarray:

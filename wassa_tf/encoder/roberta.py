@@ -4,6 +4,7 @@ BERT and XLM-R have RoBERTa's layers, so the same two classes run all three fami
 """
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import keras
@@ -72,7 +73,9 @@ class RobertaEncoder(keras.layers.Layer):
         depth = checkpoint.depth if depth is None else depth
         shared = {"dtype": self.dtype_policy, "trainable": self.trainable}
         self.embeddings = Embeddings(checkpoint, **shared)
-        self.blocks = [Block(checkpoint, index, **shared) for index in range(depth)]
+        self.blocks: list[Callable[..., tf.Tensor]] = [
+            Block(checkpoint, index, **shared) for index in range(depth)
+        ]
         self.built = True
 
     def call(self, inputs: dict[str, tf.Tensor], training: bool = False) -> dict[str, tf.Tensor]:
