@@ -93,7 +93,7 @@ def add_figures(folder: Path, **figures: object) -> None:
 
 def training_for(name: str, corpora: Path) -> tuple[list[Corpus], dict[str, str | None]]:
     """A shipped model's data, and its settings."""
-    data = studies.for_essays(corpora)
+    data = studies.for_essays(corpora, name)
     settings = {"system": name, "teacher": None if name in (TEACHER, "pvg") else TEACHER}
     return data[:1] if name == "pvg" else data, settings
 
@@ -183,8 +183,10 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
     year = next((corpora / "wassa2023").glob("*train.tsv"))
     articles = pd.read_csv(year, sep="\t")["article_id"].set_axis(new.index)
 
-    def r(corpus: pd.DataFrame, predicted: pd.DataFrame) -> str:
-        return f"{corpus[DISTRESS.taught].corr(predicted[DISTRESS.predicted]):.3f}"
+    worries = pd.read_csv(corpora / "worry/worry.csv")[studies.WORRIES].mean(axis=1)
+
+    def r(ratings: pd.Series, predicted: pd.DataFrame) -> str:
+        return f"{ratings.corr(predicted[DISTRESS.predicted]):.3f}"
 
     def share_flagged(texts: pd.DataFrame) -> str:
         return flagged(fitting.predict(plan, heads, texts))
@@ -198,10 +200,10 @@ def build(name: str, corpora: Path, out: Path, seeds: int) -> None:
             by_group(new, on_new, articles, between=True),
         ],
         ["2023, left out: macro-F1", f"{macro_f1(new, on_new):.3f}"],
-        ["worry, left out: r of distress", r(worry, on_worry)],
+        ["worry, left out: r of distress", r(worries.set_axis(worry.index), on_worry)],
         *wassa_rows("2022, folds", old, folds.loc[old.index]),
         [f"2022, folds: macro-F1, median of {seeds} seed(s)", f"{np.median(f1):.3f} ({both(f1)})"],
-        ["diaries, folds: r of distress", r(diaries, folds)],
+        ["diaries, folds: r of distress", r(diaries[DISTRESS.taught], folds)],
         ["GoEmotions' development set: macro-F1", f"{macro_f1(comments, on_comments):.3f}"],
         [
             "flagged as unfamiliar: 2022's development set",

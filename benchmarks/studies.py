@@ -16,28 +16,33 @@ FEELINGS = {
     "sadness": "sad devastated lonely disappointed",
     "surprise": "surprised",
 }
+WORRIES = ["worry", "fear", "anxiety", "sadness"]  # of the ratings in worry/
 COMMENTS_OF_AN_EMOTION, SITUATIONS_OF_AN_EMOTION = 1000, 750
 
 
-def for_essays(corpora: Path) -> list[Corpus]:
+def for_essays(corpora: Path, model: str) -> list[Corpus]:
     """The two WASSA years, whose scale is the unit, and then the related studies."""
     years = [Corpus(corpora / f"wassa{year}", name=f"WASSA {year}") for year in (2022, 2023)]
-    return [*years, worry(corpora), diaries(corpora), goemotions(corpora), situations(corpora)]
+    # More weight on worry carries distress to other studies better. But it makes `fast` and
+    # `large` follow the typing.
+    worried = worry(corpora, weight=0.4 if model in ("fast", "large") else 2.0)
+    return [*years, worried, diaries(corpora), goemotions(corpora), situations(corpora)]
 
 
-def worry(corpora: Path) -> Corpus:
+def worry(corpora: Path, weight: float) -> Corpus:
     rows = pd.read_csv(corpora / "worry/worry.csv")
-    ratings = rows[["worry", "fear", "anxiety", "sadness"]].mean(axis=1)
+    # Batson's distress is being upset and disturbed, as well as worried. So these two count too.
+    ratings = rows[WORRIES].sum(axis=1) + rows[["anger", "disgust"]].sum(axis=1) / 2
     frame = pd.DataFrame({"essay": rows["text_long"], "distress": ratings})
     terms = "worry: the writers' own ratings; Kleinberg, van der Vegt and Mozes, 2020; GPL-3.0"
-    return Corpus(frame, "worry", weight=0.4, related=True, terms=terms)
+    return Corpus(frame, "worry", weight=weight, related=True, terms=terms)
 
 
 def diaries(corpora: Path) -> Corpus:
     rows = pd.read_csv(corpora / "diaries/diaries.csv")
     frame = rows[["writer", "text"]].assign(distress=-rows["valence"])
     terms = "diaries: the writers' own ratings; SemEval-2026 task 2; CC0"
-    return Corpus(frame, "diaries", weight=0.4, related=True, terms=terms)
+    return Corpus(frame, "diaries", weight=0.25, related=True, terms=terms)
 
 
 def one_label_comments(path: Path) -> pd.DataFrame:

@@ -23,7 +23,7 @@ def _windows(reader: Reader) -> Windows:
     if reader.reading.english_only:
         others = [*texts_of("essays")[::10], *texts_of("replies")[::25], *texts_of("stances")[::50]]
     else:
-        others = [*texts_of("translations")[::8], *texts_of("stances")[::50]]
+        others = [*texts_of("translations")[::29], *texts_of("stances")[::50]]
     texts = [*essays[::6], *others]
     unknown = tf.fill([len(texts), len(WRITER_COLUMNS)], float("nan"))
     return reader.windows(tf.constant(texts), unknown)[1]

@@ -20,6 +20,7 @@ _LONGEST_EDITED = 1000  # characters: a longer essay costs more and teaches no m
 _ESSAYS_THAT_OPEN = 60
 _STANCES_ON_AN_EVENT = 5
 _NAMES_IN_A_SET = 8
+_SHARES_PADDED = {True: 0.1, False: 0.5}  # of the cold texts, and of the others
 _WORDS_OF = {
     "f": {"person": "woman", "he": "she", "him": "her", "his": "her"},
     "m": {"person": "man", "he": "he", "him": "him", "his": "his"},
@@ -36,12 +37,13 @@ def pulls(tasks: Collection[Task]) -> pd.DataFrame:
 def stances(tasks: Collection[Task], essays: Iterable[str]) -> pd.DataFrame:
     """Each `text` that bears on `tasks`, with its `stance`, which is missing unless it is cold.
 
-    Some open as one of `essays` does, so that a real writer's style is no sign of warmth.
+    Some open as one of `essays` does, so that a real writer's style is no sign of warmth. Some
+    are padded, so that a remark beside the point is no sign of coldness.
     """
     written = _rows(wordings("stances"))
     openings = (sentences_of(essay)[0] for essay in _some(essays, _ESSAYS_THAT_OPEN))
     own = [_opened(it, Random(it).sample(written, _STANCES_ON_AN_EVENT)) for it in openings]
-    texts = _frame([*_events(), *own, _rows(wordings("replies"))])
+    texts = _frame([*_events(), *own, _padded(), _rows(wordings("replies"))])
     return texts.join(_kinds_for(tasks)["stance"], on="kind", how="inner")
 
 
@@ -111,6 +113,17 @@ def _events() -> list[Set]:
         for number, first in enumerate(range(0, len(shuffled), size)):
             sets.append(_opened(openings[number % len(openings)], shuffled[first : first + size]))
     return sets
+
+
+def _padded() -> Set:
+    """A padded copy of some of each kind. Warm ones are fewer to start with, so more are taken."""
+    random, rows = Random(0), [row for rows in _events() for row in rows]
+    is_cold = wordings("pulls").set_index("kind")["stance"].notna()
+    return [
+        (kind, EDITS[random.choice(["padding before", "padding after"])](text, random))
+        for kind, text in rows
+        if random.random() < _SHARES_PADDED[bool(is_cold[kind])]
+    ]
 
 
 def _edited(text: str) -> Set:

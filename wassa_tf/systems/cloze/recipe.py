@@ -100,11 +100,7 @@ _ESSAYS = Reading(
     cloze=" Overall, this story makes me feel very<mask>. My emotion is<mask>.",
 )
 _BASE = ClozeRecipe(
-    _ESSAYS, Pooling(means=((-2,),), masks=((-1,),)), attention_layer=-7, behaviour=True
-)
-# A weaker encoder's classifier of stances must be fitted harder, and is less sure of each text.
-_WEAKER = replace(
-    _BASE, stance_invariance=10, stance_fit=300, stance_steps=100, stance_strength=1.15
+    _ESSAYS, Pooling(means=((-3,), (-5,)), masks=((-1,),)), attention_layer=-7, behaviour=True
 )
 _RECIPES = {
     "base": _BASE,
@@ -112,35 +108,43 @@ _RECIPES = {
         _BASE,
         reading=replace(_ESSAYS, encoder=ROBERTA_LARGE),
         pooling=Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))),
-        invariance_weight=6.0,  # with more features, there are more ways for a score to drift
+        penalty=7.0,
+        invariance_weight=7.0,  # with more features, there are more ways for a score to drift
         stance_invariance=2.5,
         stance_fit=300,
         stance_steps=100,
     ),
     "fast": replace(
-        _WEAKER,
+        _BASE,
         reading=replace(_ESSAYS, encoder=DISTILROBERTA),
         pooling=Pooling(means=((-4,),), masks=((-1,),)),
         attention_layer=-4,
+        # A weaker encoder's classifier of stances must be fitted harder, and is less sure.
+        stance_invariance=10,
+        stance_fit=300,
+        stance_steps=100,
+        stance_strength=1.05,
     ),
     "replies": replace(
         _BASE,
         reading=replace(_ESSAYS, non_answers=False),  # "ok" and "idk" are real turns
+        pooling=Pooling(means=((-2,),), masks=((-1,),)),
         attention_share=0.5,
         most_essays_a_writer=1000,  # raters label a turn, so no writer's use of a scale sways them
         with_context=True,
     ),
     "multilingual": replace(
-        _WEAKER,
+        _BASE,
         reading=replace(_ESSAYS, encoder=MULTILINGUAL, cloze="", english_only=False),
-        pooling=Pooling(means=((-1,), (-4,))),
-        attention_layer=-1,
-        translation_weight=13.0,
+        pooling=Pooling(means=((-3,), (-5,))),
+        attention_layer=-3,
         taught_penalty=1.5,
+        invariance_weight=10.0,
+        translation_weight=0.25,
         # A sharp classifier would take a text for cold in one language, and not in the next.
-        stance_fit=150,
-        stance_sharpness=1.0,
-        stance_strength=1.0,
+        stance_invariance=0.9,
+        stance_steps=100,
+        stance_sharpness=1.5,
     ),
 }
 
