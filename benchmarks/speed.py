@@ -20,8 +20,8 @@ import wassa_tf
 from wassa_tf.models.catalogue import shipped_folders
 from wassa_tf.runtime import INT8, choose_precision, start_tensorflow
 
-ESSAYS, TURNS, SINGLE_REQUESTS, MOST_TIMED_WARM = 64, 5, 100, 100
-SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 5000))
+ESSAYS, TURNS, SINGLE_REQUESTS, MOST_TIMED_WARM = 64, 7, 100, 100
+SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 3000))
 STOCK = "PyTorch, float32, one at a time"
 
 Way = Callable[[list[str]], float]  # the seconds that some texts take
@@ -106,7 +106,8 @@ def peers(corpora: str, models: list[str], _: Path) -> None:
     ways["OpenVINO, int8, sorted"] = their("openvino", INT8, 8)
     ways["our encoder, int8"] = our_encoder(INT8)
     for model in models:
-        ways |= {f"{model}, {it}": library(model, it) for it in (best, INT8)}
+        default = wassa_tf.load(model).precision
+        ways |= {f"{model}, {it}": library(model, it) for it in dict.fromkeys((best, default))}
     rates = rates_in_turns(ways, unseen_essays(corpora))
 
     floats = [f"OpenVINO, {it}, sorted" for it in ("float32", best)]
@@ -143,8 +144,9 @@ def cold(_: str, models: list[str], scratch: Path) -> None:
 
 
 def sizes(corpora: str, models: list[str], scratch: Path) -> None:
+    best = choose_precision(None)
     for model in models:
-        warm = {"library": library(model), "export": exported(model, scratch / model)}
+        warm = {"library": library(model), "export": exported(model, scratch / model, best)}
         for way in warm.values():
             way(distinct_texts(corpora, "essays", 8, seed=1))
         for kind, count in SIZES:
