@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import tensorflow as tf
 
 from wassa_tf.encoder.cache import Rows, batches_by_length, packed, rows_of
@@ -68,11 +69,21 @@ def converted(checkpoint: Checkpoint, depth: int, samples: Windows) -> Iterator[
     """
     logger.info("Converting %s to int8. This is done once.", checkpoint.name)
     batches = _embedded(checkpoint, rows_of(samples))
+    _free_memory()
     with progress("Converting", depth) as advance:
         for index in range(depth):
-            gc.collect()  # layers and graphs are cycles, and each block's hold 300 MB
-            yield _as_litert(_calibrated(Block(checkpoint, index, dtype="float32"), batches))
+            block = _calibrated(Block(checkpoint, index, dtype="float32"), batches)
+            _free_memory()
+            yield _as_litert(block)
             advance(1)
+    del block
+    _free_memory()
+
+
+def _free_memory() -> None:
+    """Or a first run would need a third more memory than any later one."""
+    gc.collect()  # layers and graphs are cycles
+    pa.system_memory_pool().release_unused()  # which asks malloc to give its free pages back
 
 
 def _embedded(checkpoint: Checkpoint, rows: Rows) -> list[_Batch]:
