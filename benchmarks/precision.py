@@ -14,6 +14,7 @@ import shipped_models as shipped
 from measuring import unseen_essays
 
 import wassa_tf
+from wassa_tf.behaviour.checking import check_results, check_texts
 from wassa_tf.corpora import splits
 from wassa_tf.models.folder import read_model
 from wassa_tf.runtime import INT8
@@ -29,8 +30,8 @@ COLUMNS = [task.predicted for task in shipped.SCORES]
 ESSAYS_ALONE = 40
 
 
-def check_rows(predictor: Predictor) -> np.ndarray:
-    tasks = wassa_tf.check(predictor)["tasks"]
+def check_rows(predictions: pd.DataFrame) -> np.ndarray:
+    tasks = check_results(predictions, shipped.TASKS)["tasks"]
     return np.array([row["value"] for kinds in tasks.values() for row in kinds.values()])
 
 
@@ -59,7 +60,9 @@ def measure(folder: Path, corpora: Path) -> None:
     alone = pd.concat(predictors[1].predict([it])[COLUMNS] for it in essays[:ESSAYS_ALONE])
     moved = (rounded - exact).abs()
     by_neighbours = np.abs(alone.to_numpy() - rounded[:ESSAYS_ALONE].to_numpy())
-    in_check = np.abs(np.subtract(*map(check_rows, predictors)))
+    checks = [it.predict(check_texts(shipped.TASKS)) for it in predictors]
+    in_check = np.abs(np.subtract(*map(check_rows, checks)))
+    in_short = (checks[1][COLUMNS] - checks[0][COLUMNS]).abs().max(axis=1)
     r = r_in_folds(read_model(folder).config["system"], corpora, predictors)
     lines = [
         (f"in a score, the mean over {len(essays)} unseen essays", moved.mean().max(), 0.05),
@@ -70,8 +73,15 @@ def measure(folder: Path, corpora: Path) -> None:
     ]
     changes = [{"change": it[0], "found": round(float(it[1]), 6), "limit": it[2]} for it in lines]
     within_limits = all(it["found"] <= it["limit"] for it in changes)
-    shipped.add_figures(folder, int8={"changes": changes, "within_limits": within_limits})
-    print(folder.name, pd.DataFrame(changes).to_string(index=False), sep="\n", flush=True)
+    # Many of these lie between warm and cold, where the classifier of stances magnifies any change.
+    short = {
+        "texts": len(in_short),
+        "largest": in_short.max(),
+        "over": int((in_short > 0.25).sum()),
+    }
+    figures = {"changes": changes, "within_limits": within_limits, "short_texts": short}
+    shipped.add_figures(folder, int8=figures)
+    print(folder.name, pd.DataFrame(changes).to_string(index=False), short, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ INT8 = "int8"  # only for scoring in this process
 # Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
 _KERAS_EXTRAS = ("matplotlib", "scipy.signal", "sklearn")
 
+_redirecting = threading.RLock()  # two threads could each put back the other's stand-in
 _owned = False
 _lean = False
 
@@ -79,12 +81,12 @@ def _check_backend(backend: str) -> None:
 @contextmanager
 def chatter_dropped() -> Iterator[None]:
     """No log level silences what TensorFlow and LiteRT print as they load."""
-    sys.stderr.flush()
-    terminal = os.dup(2)
-    # On a root logger with no handler, their absl would install one of its own for good.
-    logging.root.addHandler(placeholder := logging.NullHandler())
-    with tempfile.TemporaryFile() as chatter:
+    with _redirecting, tempfile.TemporaryFile() as chatter:
+        sys.stderr.flush()
+        terminal = os.dup(2)
         os.dup2(chatter.fileno(), 2)
+        # On a root logger with no handler, their absl would install one of its own for good.
+        logging.root.addHandler(placeholder := logging.NullHandler())
         try:
             yield
         finally:

@@ -43,6 +43,12 @@ def test_a_score_does_not_depend_on_its_neighbours(toy_int8):
     np.testing.assert_allclose(together, alone, atol=1e-5)
 
 
+def test_it_scores_after_the_main_thread_has_ended(toy_int8, monkeypatch):
+    expected = toy_int8.predict(TEXTS)
+    monkeypatch.setattr("concurrent.futures.thread._shutdown", True)  # as Python then sets it
+    pd.testing.assert_frame_equal(toy_int8.predict(TEXTS), expected)
+
+
 def test_an_encoder_is_converted_once(toy_int8, monkeypatch):
     monkeypatch.delattr(converting, "converted")
     again = wassa_tf.load(toy_int8.folders[0], "int8")

@@ -20,7 +20,7 @@ from wassa_tf.text.windows import Windows
 
 logger = logging.getLogger(__name__)
 
-# The fourth, `mix`, reads averages that have no peaks, and plain rounding does it no harm.
+# A block's other dense layer, `mix`, reads averages with no peaks, so plain rounding will do.
 _SENSITIVE_LAYERS = ("project", "expand", "contract")
 _TOKENS_AT_ONCE = 512  # small batches keep the peak of memory low
 

@@ -25,7 +25,7 @@ from wassa_tf.text.windows import Samples
 
 logger = logging.getLogger(__name__)
 
-# Raise this whenever a conversion would give other models.
+# Raise this whenever a conversion would give other models, as it would from other samples.
 _CACHE_VERSION = 1
 # Two windows at once beat one on twice the threads. Each more would need a copy of the weights.
 _WINDOWS_AT_ONCE = 2
@@ -54,8 +54,12 @@ class Int8Block:
     def _run(self, states: np.ndarray, ends: np.ndarray) -> np.ndarray:
         outputs = np.empty_like(states)
         outputs[ends[-1] :] = 0  # the rows that round the batch up
-        windows = (np.split(it, ends)[:-1] for it in (states, outputs))
-        list(self.workers.map(self._run_window, *windows))
+        windows = [np.split(it, ends)[:-1] for it in (states, outputs)]
+        try:
+            runs = self.workers.map(self._run_window, *windows)
+        except RuntimeError:  # once the main thread has ended, Python's pools take no more work
+            runs = map(self._run_window, *windows)
+        list(runs)
         return outputs
 
     def _run_window(self, states: np.ndarray, outputs: np.ndarray) -> None:
@@ -90,7 +94,8 @@ def int8_encoder(
             blocks = [Int8Block(it, workers, copies, cores // copies) for it in models]
     except ValueError as error:
         raise WassaError(
-            f"The int8 encoder did not load: {error} {cache_dir('int8')} is safe to delete."
+            f"The int8 encoder did not load ({str(error).strip()}). Its cache may be damaged: "
+            f"{cache_dir('int8')} is safe to delete."
         ) from error
     encoder = RobertaEncoder(checkpoint.name, checkpoint.revision, depth=0, **frozen)
     encoder.blocks = [*blocks, *(Block(checkpoint, it, **frozen) for it in range(whole, depth))]

@@ -66,6 +66,10 @@ def _sections(model: Model) -> Iterator[str]:
         yield f"## In int8\nAgainst float32. int8 {verdict}."
         lines = ([it["change"], f"{it['found']:.3f}", f"{it['limit']:g}"] for it in int8["changes"])
         yield _table(("change", "found", "limit"), lines)
+        yield (
+            "Of the {texts:,} short texts of `wassa check`, {over} move by more than 0.25, and the "
+            "largest change is {largest:.2f}."
+        ).format(**int8["short_texts"])
     if audit := audit_tables(metrics):
         yield "## Audit"
         yield from map(_markdown, audit)

@@ -18,7 +18,7 @@ class Windows(NamedTuple):
 class Samples(NamedTuple):
     """Typical texts, as a model reads them. They are made only if a conversion needs them."""
 
-    name: str  # changes whenever they would
+    name: str  # of how they are read, for the key of a cache
     make: Callable[[], Windows]
 
 

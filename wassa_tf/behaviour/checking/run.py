@@ -23,4 +23,5 @@ def check(model: str | Path | Predictor | None = None) -> Figures:
     predictor = model if isinstance(model, Predictor) else load(model)
     tasks = predictor.tasks.values()
     predictions = predictor.predict(check_texts(tasks))
-    return {"model": predictor.name, **check_results(predictions, tasks)}
+    about = {"model": predictor.name, "precision": predictor.precision}
+    return {**about, **check_results(predictions, tasks)}

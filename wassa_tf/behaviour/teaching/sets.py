@@ -38,28 +38,30 @@ def stances(tasks: Collection[Task], essays: Iterable[str]) -> pd.DataFrame:
     """Each `text` that bears on `tasks`, with its `stance`, which is missing unless it is cold.
 
     Some open as one of `essays` does, so that a real writer's style is no sign of warmth. Some
-    are padded, so that a remark beside the point is no sign of coldness.
+    are `padded`, so that a remark beside the point is no sign of coldness.
     """
     written = _rows(wordings("stances"))
     openings = (sentences_of(essay)[0] for essay in _some(essays, _ESSAYS_THAT_OPEN))
     own = [_opened(it, Random(it).sample(written, _STANCES_ON_AN_EVENT)) for it in openings]
-    texts = _frame([*_events(), *own, _padded(), _rows(wordings("replies"))])
+    texts = _frame([*_events(), *own, padded := _padded(), _rows(wordings("replies"))])
+    texts["padded"] = texts["text"].isin([text for _, text in padded])
     return texts.join(_kinds_for(tasks)["stance"], on="kind", how="inner")
 
 
-def invariances(essays: Iterable[str], translated: bool) -> pd.DataFrame:
+def invariances(essays: Iterable[str], translated: bool, asides: bool = False) -> pd.DataFrame:
     """Sets of texts that should score the same, as the columns `set`, `kind` and `text`.
 
     Args:
         essays: Some of these are edited too.
         translated: Add sets of translations, for a model that reads other languages.
+        asides: Add a copy of each edited text with remarks beside the point.
     """
     short = [Random(it[0][1]).choice(it)[1] for it in _events()]
-    edited = (_edited(text) for text in (*short, *_some(essays, _ESSAYS_EDITED)))
+    texts = [*short, *_some(essays, _ESSAYS_EDITED)]
     versions = wordings("translations").rename(columns={"language": "kind"}).groupby("set")
-    return _frame(
-        [*_names(), *filter(None, edited), *(_rows(it) for _, it in versions if translated)]
-    )
+    sets = [*_names(), *filter(None, map(_edited, texts))]
+    sets += [_rows(it) for _, it in versions if translated]
+    return _frame(sets + [_with_asides(it) for it in texts if asides])
 
 
 def languages() -> set[str]:
@@ -124,6 +126,14 @@ def _padded() -> Set:
         for kind, text in rows
         if random.random() < _SHARES_PADDED[bool(is_cold[kind])]
     ]
+
+
+def _with_asides(text: str) -> Set:
+    """Most go at the end, where they stand next to the cloze and so sway it most."""
+    random = Random(text[::-1])  # another sequence than that of the text's other edit
+    asides = " ".join(random.sample(texts_of("asides"), random.randint(1, 2)))
+    copy = f"{text} {asides}" if random.random() < 0.75 else f"{asides} {text}"
+    return [("before asides", text), ("asides", copy)]
 
 
 def _edited(text: str) -> Set:

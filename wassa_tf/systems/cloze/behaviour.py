@@ -29,7 +29,8 @@ def standard_features(job: Job, head: ClozeHead, texts: Sequence[str]) -> np.nda
 
 def varied_texts(job: Job, head: ClozeHead) -> pd.DataFrame:
     """The sets of texts that `head` must score the same."""
-    return sets.invariances(_essays_to_vary(job), translated=not head.recipe.reading.english_only)
+    translated = not head.recipe.reading.english_only
+    return sets.invariances(_essays_to_vary(job), translated, head.recipe.asides)
 
 
 def invariance_penalty(job: Job, head: ClozeHead) -> np.ndarray:
@@ -70,7 +71,9 @@ def _classifier(job: Job, head: ClozeHead, essays: np.ndarray, invariance: np.nd
     inputs = np.vstack([standard_features(job, head, texts["text"].tolist()), essays])
     # However few the real essays, they must outweigh the written texts, as they do in use.
     each = max(2 * len(texts) / len(essays), 1)
-    weights = np.repeat(np.array([1, each], np.float32), [len(texts), len(essays)])
+    # Padded warm texts get no more, or padding would become a sign of warmth.
+    written = np.where((classes > 0) | texts["padded"], 1, recipe.stance_warm_weight)
+    weights = np.concatenate([written, np.full(len(essays), each)], dtype=np.float32)
 
     # scikit-learn penalises a kernel's length. In these coordinates, that is its invariance too.
     penalty = np.eye(len(invariance), dtype=np.float32) + recipe.stance_invariance * invariance

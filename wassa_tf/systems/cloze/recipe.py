@@ -52,9 +52,11 @@ class ClozeRecipe(Recipe):
     behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
     translation_weight: float = 1.0  # of a translation, to any other such text
+    asides: bool = False  # many more such texts, which have remarks beside the point
     stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
     stance_invariance: float = 0.6  # their classifier's weight on invariance, to the regressions'
     stance_fit: float = 30.0  # its C, in scikit-learn
+    stance_warm_weight: float = 1.0  # of a written text that is not cold, to a cold one's 1
     stance_steps: int = 50  # stopping it early keeps it from fitting the last few odd texts
     stance_sharpness: float = 2.0  # of its logits: more leaves fewer essays with part of a pull
     stance_strength: float = 1.0  # of each pull
@@ -103,7 +105,7 @@ _BASE = ClozeRecipe(
     _ESSAYS, Pooling(means=((-3,), (-5,)), masks=((-1,),)), attention_layer=-7, behaviour=True
 )
 _RECIPES = {
-    "base": _BASE,
+    "base": replace(_BASE, asides=True),
     "large": replace(
         _BASE,
         reading=replace(_ESSAYS, encoder=ROBERTA_LARGE),
@@ -119,11 +121,13 @@ _RECIPES = {
         reading=replace(_ESSAYS, encoder=DISTILROBERTA),
         pooling=Pooling(means=((-4,),), masks=((-1,),)),
         attention_layer=-4,
-        # A weaker encoder's classifier of stances must be fitted harder, and is less sure.
-        stance_invariance=10,
-        stance_fit=300,
+        asides=True,
+        # A weaker encoder's classifier of stances is less sure, and takes warm texts for cold.
+        stance_invariance=3.0,
+        stance_fit=100,
         stance_steps=100,
-        stance_strength=1.05,
+        stance_warm_weight=6.0,
+        stance_strength=1.25,
     ),
     "replies": replace(
         _BASE,
