@@ -155,7 +155,7 @@ def test_the_command_prints_a_users_model_as_json_or_a_table(wassa, toy_pvg, mon
     assert results["tasks"]["distress"]["padding"]["mean_absolute_change"] > 0
 
     # The graph is slow to trace, so the command gets the one above.
-    monkeypatch.setattr("wassa_tf.behaviour.checking.run.load", {"mine": toy_pvg}.get)
+    monkeypatch.setattr("wassa_tf.scoring.predictor.load", lambda name, _: {"mine": toy_pvg}[name])
     assert json.loads(wassa("check", "--model", "mine", "--json").out) == results
     ran = wassa("check", "--model", "mine")
     assert ran.status == 0

@@ -142,7 +142,7 @@ def test_a_shipped_cloze_model_gives_its_pinned_scores_and_flags_unrelated_text(
     found = scores[["pred_empathy", "pred_distress", "pred_empathy_low", "pred_emotion_sadness"]]
     np.testing.assert_allclose(found, PINNED_CLOZE[name], atol=2e-3)
     assert scores[["pred_emotion", "pred_note"]].iloc[0].tolist() == ["sadness", ""]
-    unrelated = predictor.predict(pd.read_csv(EXAMPLES / "unrelated.csv")["text"][::10])
+    unrelated = predictor.predict(pd.read_csv(EXAMPLES / "unrelated.csv")["text"])
     assert unrelated["pred_note"].str.startswith("unfamiliar").mean() >= 0.4
 
 
