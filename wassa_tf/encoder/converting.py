@@ -72,11 +72,8 @@ def converted(checkpoint: Checkpoint, depth: int, samples: Windows) -> Iterator[
     _free_memory()
     with progress("Converting", depth) as advance:
         for index in range(depth):
-            block = _calibrated(Block(checkpoint, index, dtype="float32"), batches)
-            _free_memory()
-            yield _as_litert(block)
+            yield _as_litert(_calibrated(Block(checkpoint, index, dtype="float32"), batches))
             advance(1)
-    del block
     _free_memory()
 
 
@@ -108,6 +105,7 @@ def _calibrated(block: Block, batches: list[_Batch]) -> Block:
 
 
 def _as_litert(block: Block) -> bytes:
+    _free_memory()  # the converter is the peak
     width = block.checkpoint.width
     block.rsqrt_dtype = tf.float32  # LiteRT has no float64, and a window alone needs none
     graph = tf.function(lambda it: block.call(it, packing=_OneWindow(width)), autograph=False)

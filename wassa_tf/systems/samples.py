@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import pandas as pd
-import tensorflow as tf
 
 from wassa_tf.behaviour.teaching.wordings import texts_of
 from wassa_tf.files import shipped_file
-from wassa_tf.schema import WRITER_COLUMNS
+from wassa_tf.systems.job import graph_inputs
 from wassa_tf.systems.reader import Reader
 from wassa_tf.text.windows import Samples, Windows
 
@@ -24,6 +23,4 @@ def _windows(reader: Reader) -> Windows:
         others = [*texts_of("essays")[::10], *texts_of("replies")[::25], *texts_of("stances")[::50]]
     else:
         others = [*texts_of("translations")[::29], *texts_of("stances")[::50]]
-    texts = [*essays[::6], *others]
-    unknown = tf.fill([len(texts), len(WRITER_COLUMNS)], float("nan"))
-    return reader.windows(tf.constant(texts), unknown)[1]
+    return reader.windows(*graph_inputs(pd.DataFrame({"essay": [*essays[::6], *others]})))[1]
