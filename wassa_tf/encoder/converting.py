@@ -10,7 +10,6 @@ import pyarrow as pa
 import tensorflow as tf
 
 from wassa_tf.encoder.cache import Rows, batches_by_length, packed, rows_of
-from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.layers import Block, Dense, Embeddings
 from wassa_tf.encoder.packing import Packing
 from wassa_tf.encoder.quantising import Int8Dense
@@ -59,17 +58,17 @@ class _Watched:
         return self.dense(states)
 
 
-def converted(checkpoint: Checkpoint, depth: int, samples: Windows) -> Iterator[bytes]:
+def converted(embeddings: Embeddings, depth: int, samples: Windows) -> Iterator[bytes]:
     """A LiteRT model of each of the first `depth` blocks, from one window's states to the next.
 
     Args:
-        checkpoint: The encoder.
+        embeddings: The encoder's, which know its checkpoint.
         depth: How many of its blocks to convert.
         samples: Typical texts, which show where rounding must be careful.
     """
+    checkpoint = embeddings.checkpoint
     logger.info("Converting %s to int8. This is done once.", checkpoint.name)
-    batches = _embedded(checkpoint, rows_of(samples))
-    _free_memory()
+    batches = _embedded(embeddings, rows_of(samples))
     with progress("Converting", depth) as advance:
         for index in range(depth):
             yield _as_litert(_calibrated(Block(checkpoint, index, dtype="float32"), batches))
@@ -83,8 +82,8 @@ def _free_memory() -> None:
     pa.system_memory_pool().release_unused()  # which asks malloc to give its free pages back
 
 
-def _embedded(checkpoint: Checkpoint, rows: Rows) -> list[_Batch]:
-    embeddings, batches = Embeddings(checkpoint, dtype="float32"), []
+def _embedded(embeddings: Embeddings, rows: Rows) -> list[_Batch]:
+    batches = []
     for batch in batches_by_length(rows, _TOKENS_AT_ONCE):
         ids, lengths = packed([rows[index] for index in batch])
         packing = Packing(tf.sequence_mask(lengths))

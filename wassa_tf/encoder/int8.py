@@ -15,9 +15,8 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from wassa_tf.encoder.checkpoint import Checkpoint
-from wassa_tf.encoder.layers import Block
+from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.packing import Packing
-from wassa_tf.encoder.roberta import RobertaEncoder
 from wassa_tf.errors import WassaError
 from wassa_tf.files import atomic_file, cache_dir, locked
 from wassa_tf.runtime import chatter_dropped
@@ -26,7 +25,7 @@ from wassa_tf.text.windows import Samples
 logger = logging.getLogger(__name__)
 
 # Raise this whenever a conversion would give other models, as it would from other samples.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 # Two windows at once beat one on twice the threads. Each more would need a copy of the weights.
 _WINDOWS_AT_ONCE = 2
 
@@ -74,9 +73,7 @@ class Int8Block:
             self.idle.put(borrowed)
 
 
-def int8_encoder(
-    checkpoint: Checkpoint, whole: int, depth: int, samples: Samples
-) -> RobertaEncoder:
+class Int8Encoder:
     """A frozen encoder that takes and gives float32.
 
     Args:
@@ -85,31 +82,39 @@ def int8_encoder(
         depth: How many it has in all. The rest, which few tokens pass, stay in float32.
         samples: What it is calibrated on, if this machine has not converted it yet.
     """
-    frozen = {"dtype": "float32", "trainable": False}
-    models, cores = _cached_models(checkpoint, whole, samples), _cores()
+
+    def __init__(self, checkpoint: Checkpoint, whole: int, depth: int, samples: Samples) -> None:
+        frozen = {"dtype": "float32", "trainable": False}
+        # XLM-R's words take 770 MB in float32, and float16 rounds far less than int8 then does.
+        self.embeddings = Embeddings(checkpoint, "float16", **frozen)
+        self.blocks = [
+            *_int8_blocks(_cached_models(self.embeddings, whole, samples)),
+            *(Block(checkpoint, index, **frozen) for index in range(whole, depth)),
+        ]
+
+
+def _int8_blocks(models: list[bytes]) -> list[Int8Block]:
+    cores = _cores()
     copies = min(_WINDOWS_AT_ONCE, cores)
     workers = ThreadPoolExecutor(copies, "wassa-int8")
     try:
         with chatter_dropped():
-            blocks = [Int8Block(it, workers, copies, cores // copies) for it in models]
+            return [Int8Block(it, workers, copies, cores // copies) for it in models]
     except ValueError as error:
         raise WassaError(
             f"The int8 encoder did not load ({str(error).strip()}). Its cache may be damaged: "
             f"{cache_dir('int8')} is safe to delete."
         ) from error
-    encoder = RobertaEncoder(checkpoint.name, checkpoint.revision, depth=0, **frozen)
-    encoder.blocks = [*blocks, *(Block(checkpoint, it, **frozen) for it in range(whole, depth))]
-    return encoder
 
 
-def _cached_models(checkpoint: Checkpoint, depth: int, samples: Samples) -> list[bytes]:
-    key = f"{_CACHE_VERSION} {checkpoint.revision} {samples.name}"
+def _cached_models(embeddings: Embeddings, depth: int, samples: Samples) -> list[bytes]:
+    key = f"{_CACHE_VERSION} {embeddings.checkpoint.revision} {samples.name}"
     prefix, models = hashlib.sha256(key.encode()).hexdigest()[:16], []
 
     def convert() -> list[bytes]:
         from wassa_tf.encoder.converting import converted  # SciPy is slow to import
 
-        return list(converted(checkpoint, depth, samples.make()))
+        return list(converted(embeddings, depth, samples.make()))
 
     try:
         folder = cache_dir("int8")

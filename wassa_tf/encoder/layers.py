@@ -57,15 +57,15 @@ class Pretrained(keras.layers.Layer):
         name = names[0].replace(".", "_")
         return self.add_weight(value.shape, lambda *_, **__: value, name=name)
 
-    def load_table(self, name: str) -> keras.Variable:
+    def load_table(self, name: str, dtype: str | None = None) -> keras.Variable:
         """A table of embeddings, read in parts: copies of a multilingual one take gigabytes."""
         stored = f"{self.prefix}.{name}"
         shape = self.checkpoint.shape(stored)
         # Mixed precision would otherwise cast a whole table to read a few rows of it.
-        table = self.add_weight(shape, "zeros", name=name.replace(".", "_"), autocast=False)
+        table = self.add_weight(shape, "zeros", dtype, name=name.replace(".", "_"), autocast=False)
         for start in range(0, shape[0], _ROWS_AT_ONCE):
             rows = slice(start, min(start + _ROWS_AT_ONCE, shape[0]))
-            part = self.checkpoint.tensor(stored, rows).astype(self.variable_dtype, copy=False)
+            part = tf.cast(tf.constant(self.checkpoint.tensor(stored, rows)), table.dtype)
             # In place. Assigning to a slice would first copy the whole table.
             table.value.scatter_update(tf.IndexedSlices(part, tf.range(rows.start, rows.stop)))
         return table
@@ -87,9 +87,13 @@ class Pretrained(keras.layers.Layer):
 
 
 class Embeddings(Pretrained):
-    def __init__(self, checkpoint: Checkpoint, **kwargs: object) -> None:
+    """`words_dtype` stores the table of words, which can outweigh all the blocks, in fewer bits."""
+
+    def __init__(
+        self, checkpoint: Checkpoint, words_dtype: str | None = None, **kwargs: object
+    ) -> None:
         super().__init__(checkpoint, "embeddings", name="embeddings", **kwargs)
-        self.words = self.load_table("word_embeddings.weight")
+        self.words = self.load_table("word_embeddings.weight", words_dtype)
         self.positions = self.load_table("position_embeddings.weight")
         self.token_type = self.load("token_type_embeddings.weight")
         self.norm = self.load_norm("LayerNorm")

@@ -9,7 +9,7 @@ import tensorflow as tf
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import TOKENS_IN_A_BATCH, Packing, map_by_length
 from wassa_tf.encoder.pooling import FrozenPool, Pool
-from wassa_tf.encoder.roberta import RobertaEncoder, States
+from wassa_tf.encoder.roberta import Layers, RobertaEncoder, States
 from wassa_tf.runtime import INT8
 from wassa_tf.text.windows import Samples, Windows
 
@@ -56,14 +56,14 @@ class LiveEncoders(keras.layers.Layer):
         return [features[distinct.index(pool)] for pool in pools]
 
 
-def _encoder_for(needs: Sequence[Need], precision: str) -> RobertaEncoder:
+def _encoder_for(needs: Sequence[Need], precision: str) -> Layers:
     checkpoint, pools = needs[0].checkpoint, [pool for need in needs for pool in need.pools]
     depth = max(pool.depth or 0 for pool in pools)
     if precision != INT8:
         return RobertaEncoder(
             checkpoint.name, checkpoint.revision, depth, dtype=precision, trainable=False
         )
-    from wassa_tf.encoder.int8 import int8_encoder  # only this loads LiteRT
+    from wassa_tf.encoder.int8 import Int8Encoder  # only this loads LiteRT
 
     whole = max(it.whole if isinstance(it, FrozenPool) else it.depth or 0 for it in pools)
-    return int8_encoder(checkpoint, whole, depth, needs[0].samples)
+    return Int8Encoder(checkpoint, whole, depth, needs[0].samples)

@@ -4,8 +4,9 @@ BERT and XLM-R have RoBERTa's layers, so the same two classes run all three fami
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Protocol
 
 import keras
 import tensorflow as tf
@@ -73,9 +74,7 @@ class RobertaEncoder(keras.layers.Layer):
         depth = checkpoint.depth if depth is None else depth
         shared = {"dtype": self.dtype_policy, "trainable": self.trainable}
         self.embeddings = Embeddings(checkpoint, **shared)
-        self.blocks: list[Callable[..., tf.Tensor]] = [
-            Block(checkpoint, index, **shared) for index in range(depth)
-        ]
+        self.blocks = [Block(checkpoint, index, **shared) for index in range(depth)]
         self.built = True
 
     def call(self, inputs: dict[str, tf.Tensor], training: bool = False) -> dict[str, tf.Tensor]:
@@ -98,12 +97,22 @@ class RobertaEncoder(keras.layers.Layer):
         return super().get_config() | source | {"depth": len(self.blocks)}
 
 
+class Layers(Protocol):
+    """What `States` needs of an encoder, in any precision."""
+
+    @property
+    def embeddings(self) -> Embeddings: ...
+
+    @property
+    def blocks(self) -> Sequence[Callable[..., tf.Tensor]]: ...
+
+
 class States:
     """One packed batch on its way up the encoder. Each layer runs once, when first asked for."""
 
     def __init__(
         self,
-        encoder: RobertaEncoder | None,
+        encoder: Layers | None,
         ids: tf.Tensor,
         packing: Packing,
         training: bool = False,
