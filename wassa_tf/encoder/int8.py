@@ -88,7 +88,7 @@ class Int8Encoder:
         # XLM-R's words take 770 MB in float32, and float16 rounds far less than int8 then does.
         with chatter_dropped():  # oneDNN logs an error on first seeing it, though none follows
             self.embeddings = Embeddings(checkpoint, "float16", **frozen)
-        self.blocks = [
+        self.blocks: list[Int8Block | Block] = [
             *_int8_blocks(_cached_models(self.embeddings, whole, samples)),
             *(Block(checkpoint, index, **frozen) for index in range(whole, depth)),
         ]
