@@ -41,10 +41,11 @@ TASKS = [EMPATHY, DISTRESS, EMOTION]  # not read from the labels, since 2023 has
 TEACHER = "large"
 SCORES = (EMPATHY, DISTRESS)
 LIMITS_OF_LANGUAGES = [
-    "**All of its labels, and every figure below, are for English.** There was no self-reported "
-    "empathy in any other language to learn from or to check it on.",
+    "**Every label that a person gave it, and every figure below, is for English.** There was no "
+    "self-reported empathy in any other language to learn from or to check it on.",
     "In place of that, its scores for model-written translations into six languages were compared "
     "with those for the originals (docs/languages.md). That shows consistency, and not accuracy.",
+    "In other languages, its emotions were taught and checked only on model-written posts.",
     "It is blind to names, gender, race and religion only in English.",
 ]
 

@@ -1,5 +1,6 @@
 """The corpora that the shipped models learn from, each with its weight and its credit."""
 
+import csv
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,8 @@ def for_essays(corpora: Path, model: str) -> list[Corpus]:
     # More weight on worry carries distress to other studies better. But it makes `fast` and
     # `large` follow the typing.
     worried = worry(corpora, weight=0.4 if model in ("fast", "large") else 2.0)
-    return [*years, worried, diaries(corpora), goemotions(corpora), situations(corpora)]
+    english = [*years, worried, diaries(corpora), goemotions(corpora), situations(corpora)]
+    return [*english, posts()] if model == "multilingual" else english
 
 
 def worry(corpora: Path, weight: float) -> Corpus:
@@ -69,6 +71,18 @@ def situations(corpora: Path) -> Corpus:
     frame = frame.groupby("emotion").head(SITUATIONS_OF_AN_EMOTION)
     terms = "situations: EmpatheticDialogues' writers; Rashkin et al., 2019; research use only"
     return Corpus(frame, "situations", weight=0.25, related=True, terms=terms)
+
+
+def written(name: str) -> pd.DataFrame:
+    """One of the model-written tables in this folder, in which a quote is an ordinary character."""
+    return pd.read_csv(Path(__file__).with_name(f"{name}.tsv"), sep="\t", quoting=csv.QUOTE_NONE)
+
+
+def posts() -> Corpus:
+    """With English labels alone, everyday feeling in another language is often called neutral."""
+    terms = "posts: short texts in 14 other languages; model-written and model-labelled"
+    frame = written("posts_train")[["text", "emotion"]]
+    return Corpus(frame, "posts", weight=0.5, related=True, terms=terms)
 
 
 def turns(corpora: Path, split: str = "train") -> Corpus:
