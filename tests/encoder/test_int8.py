@@ -11,7 +11,7 @@ import tensorflow as tf
 
 import wassa_tf
 from tests.toy import EXAMPLES
-from wassa_tf.encoder import converting
+from wassa_tf.encoder import converting, layers
 from wassa_tf.errors import WassaError
 from wassa_tf.serving.export import export_model
 
@@ -53,6 +53,20 @@ def test_an_encoder_is_converted_once(toy_int8, monkeypatch):
     monkeypatch.delattr(converting, "converted")
     again = wassa_tf.load(toy_int8.folders[0], "int8")
     pd.testing.assert_frame_equal(again.predict(TEXTS), toy_int8.predict(TEXTS))
+
+
+def test_a_first_run_holds_one_table_of_words_in_half_precision(toy_pvg, monkeypatch):
+    """Two in float32 would take the multilingual model past 2.5 GB."""
+    tables, load_table = [], layers.Pretrained.load_table
+
+    def recorded(*arguments):
+        tables.append(load_table(*arguments))
+        return tables[-1]
+
+    monkeypatch.setattr(layers.Pretrained, "load_table", recorded)
+    monkeypatch.setenv("WASSA_CACHE", "empty")
+    wassa_tf.load(toy_pvg.folders[0], "int8").predict(TEXTS[:1])
+    assert [it.dtype for it in tables if it.name.startswith("word")] == ["float16"]
 
 
 def test_a_cache_that_cannot_be_written_stops_no_score(toy_int8, monkeypatch, caplog):

@@ -52,6 +52,8 @@ def test_another_languages_words_are_not_taken_for_english_ones():
         ("Man muss ihnen helfen, sagt die WHO.", "Man muss ihnen helfen, sagt die WHO."),
         ("ÜBERALL NUR LEID. МНЕ ОЧЕНЬ ЖАЛЬ.", "überall nur leid. мне очень жаль."),
         ("我很难过。他们真可怜！我很难过。", "我很难过。他们真可怜！"),
+        ("मुझे बहुत दुख है। " * 3, "मुझे बहुत दुख है।"),
+        ("ماذا سيحدث لهم؟ أنا حزين. ماذا سيحدث لهم؟", "ماذا سيحدث لهم؟ أنا حزين."),
     ],
 )
 def test_a_multilingual_model_is_as_blind_as_each_language_allows(text, expected):

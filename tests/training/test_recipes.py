@@ -6,6 +6,7 @@ import pytest
 import wassa_tf
 from tests.serving.ops import lacking
 from tests.toy import EXAMPLES
+from wassa_tf.errors import InputError
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.serving.export import export_model
 from wassa_tf.systems.recipes import SYSTEMS, recipe_for
@@ -50,3 +51,9 @@ def test_every_recipe_trains_saves_reloads_predicts_and_exports(trio, toy_encode
     assert set(scores["pred_level"]) <= {"low", "medium", "high"}
     # An export is published only if it gives the live model's outputs.
     assert lacking(export_model(predictor, Path("serving"))) == set()
+
+
+def test_an_english_system_sends_other_languages_to_the_multilingual_one(toy_encoder):
+    german = TRAIN.assign(essay=[f"Diese {n} Familien tun mir sehr leid." for n in range(45)])
+    with pytest.raises(InputError, match=r"45 of the 45 .* English.*--system multilingual"):
+        wassa_tf.train(german, "empathy", system="pvg-text", encoder=toy_encoder)

@@ -54,7 +54,7 @@ def _shared_options(
         str | None, _RECIPE(metavar="SYSTEM", help="base, fast: learn scores from this system.")
     ] = None,
     start_from: Annotated[
-        str | None, _RECIPE(metavar="MODEL", help="Adapt a base, large or fast model.")
+        str | None, _RECIPE(metavar="MODEL", help="Adapt one of our models, such as base.")
     ] = None,
     behaviour: Annotated[
         bool | None,

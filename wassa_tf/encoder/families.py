@@ -24,6 +24,7 @@ _DEFAULTS = {
     "position_embedding_type": "absolute",
     "is_decoder": False,
 }
+_SIZES = ("hidden_size", "num_hidden_layers", "num_attention_heads", "max_position_embeddings")
 _SUPPORTED_SETTINGS = {
     "hidden_act": ACTIVATIONS,
     "position_embedding_type": ("absolute",),
@@ -103,6 +104,9 @@ def check_config(name: str, folder: Path) -> None:
                 f"{name} has {setting} {config[setting]}, which is not supported. Choose an "
                 f"encoder that has {' or '.join(map(str, supported))}."
             )
+    for size in _SIZES:
+        if not isinstance(config.get(size), int):
+            raise damaged(folder, f"config.json gives no whole number for {size}")
     if kind != "roberta":
         require_text_ops(name)
 

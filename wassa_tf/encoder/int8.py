@@ -86,7 +86,7 @@ class Int8Encoder:
     def __init__(self, checkpoint: Checkpoint, whole: int, depth: int, samples: Samples) -> None:
         frozen = {"dtype": "float32", "trainable": False}
         # XLM-R's words take 770 MB in float32, and float16 rounds far less than int8 then does.
-        with chatter_dropped():  # oneDNN logs an error on first seeing it, though none follows
+        with chatter_dropped():  # oneDNN logs an error at its first float16, but works
             self.embeddings = Embeddings(checkpoint, "float16", **frozen)
         self.blocks: list[Int8Block | Block] = [
             *_int8_blocks(_cached_models(self.embeddings, whole, samples)),

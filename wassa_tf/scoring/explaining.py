@@ -11,6 +11,7 @@ from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from wassa_tf.schema import WITHOUT_LEXICONS
 from wassa_tf.scoring.engine import Engine, Outputs, batches, run_in_batches
 from wassa_tf.tasks import Score
+from wassa_tf.text.stops import FULL_WIDTH_STOPS, SPACED_STOPS
 
 # Each one costs a pass over the whole essay, so a longer essay is explained by passages.
 MOST_PASSAGES = 20
@@ -19,9 +20,8 @@ MOST_PASSAGES = 20
 _parameters = PunktParameters()
 _parameters.abbrev_types = {"dr", "e.g", "i.e", "mr", "mrs", "ms", "st", "u.k", "u.s", "vs"}
 _splitter = PunktSentenceTokenizer(_parameters)
-# Punkt looks for a space after a full stop, and Chinese and Japanese put none after theirs.
-_STOPS = "。！？｡"
-_STRETCH = re.compile(rf"\S[^\r\n{_STOPS}]*([{_STOPS}]+[」』”’）]*)?")
+_STOPS = FULL_WIDTH_STOPS + SPACED_STOPS  # which Punkt does not know
+_STRETCH = re.compile(rf"\S[^\r\n{_STOPS}]*([{_STOPS}]+[」』”’»）]*)?")
 
 Part = dict[str, object]
 

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from wassa_tf.text.cleaning import rewrite
 from wassa_tf.text.screening import Screen, count_letters
+from wassa_tf.text.stops import FULL_WIDTH_STOPS, SPACED_STOPS
 from wassa_tf.text.tables import lookup_table
 from wassa_tf.text.unicode import character_table, replace_characters
 
@@ -58,7 +59,8 @@ _PHRASES = (
     r"(?i)\b(middle.eastern|pacific.islander|puerto.rican|sri.lankan|mixed.race|non.binary|"
     r"(dark|light|fair).skinned|jehovah.s.witness)\b"
 )
-_FULL_WIDTH_STOPS = "([。！？｡]+[」』”）]*)"  # no space follows these
+_FULL_WIDTH_END = f"([{FULL_WIDTH_STOPS}]+[」』”）]*)"
+_SPACED_END = rf"""([{SPACED_STOPS}]["'”’»)]*)\s+"""
 _CAPITALISED = r"\p{Lu}\p{Ll}\pL*"
 _PEOPLE = r"person|people|famil(?:y|ies)|child|children|kids?|parents?|teenagers?|students?"
 _BEFORE_LOWER_CASE = (
@@ -130,8 +132,9 @@ class Blinder(keras.layers.Layer):
         lowered = replace_characters(tf.strings.lower(texts), self.lower_case)
         is_shouted = count_letters(texts, drop=r"\P{Lu}+") > count_letters(texts, drop=r"\P{Ll}+")
         texts = tf.where(is_shouted, lowered, texts)
-        once = _each_sentence_once(tf.strings.regex_replace(texts, _FULL_WIDTH_STOPS, "\\1\n"))
-        return tf.strings.strip(tf.strings.regex_replace(once, f"{_FULL_WIDTH_STOPS} ", r"\1"))
+        lines = rewrite(texts, ((_FULL_WIDTH_END, "\\1\n"), (_SPACED_END, "\\1\n")))
+        once = _each_sentence_once(lines)
+        return tf.strings.strip(tf.strings.regex_replace(once, f"{_FULL_WIDTH_END} ", r"\1"))
 
     def _swap_words(self, texts: tf.Tensor) -> tf.Tensor:
         marked = tf.strings.regex_replace(texts, r"\pL+", rf"{_BREAK}\0{_BREAK}")

@@ -11,12 +11,14 @@ import pandas as pd
 
 from wassa_tf.corpora import splits
 from wassa_tf.encoder.cache import CachedEncoders
+from wassa_tf.errors import InputError
 from wassa_tf.runtime import choose_precision
 from wassa_tf.schema import CONTEXT_COLUMNS, STATUS_NOTES
 from wassa_tf.scoring.rows import prediction_frame
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.job import Job, context_of, graph_inputs
 from wassa_tf.systems.scorer import Scorer, restore_head, screen_for, screened_context
+from wassa_tf.text.screening import NOT_ENGLISH
 from wassa_tf.training.plan import Plan
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,13 @@ def screened(plan: Plan) -> Plan:
         texts, status = (it.numpy() for it in screen(graph_inputs(corpus)[0]))
         for code, count in pd.Series(status[status > 0]).value_counts().items():
             logger.info("Leaving out %d of %d essays (%s).", count, len(corpus), STATUS_NOTES[code])
+        foreign, left = (status == NOT_ENGLISH).sum(), (status == 0).sum()
+        if corpus is plan.data.train and left < min(foreign, splits.FEWEST_ESSAYS):
+            raise InputError(
+                f"{foreign} of the {len(corpus)} training essays do not look like English, which "
+                "is all that this system reads, whatever its encoder. Give --start-from "
+                "multilingual, or --system multilingual."
+            )
         corpus = corpus.assign(essay=pd.array([text.decode() for text in texts], dtype="str"))
         if CONTEXT_COLUMNS[0] in corpus:
             turns = screened_context(screen, context_of(corpus)).numpy()
