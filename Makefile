@@ -24,8 +24,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# By default, files with few tests would go last, and those are the slowest.
 test: lint
-	$(PYTEST) --dist loadfile
+	$(PYTEST) --dist loadfile --no-loadscope-reorder
 
 quick: install
 	$(PYTEST) $(QUICK)

@@ -1,5 +1,6 @@
 """The README's and the docs' commands and snippets, run page by page with the real models.
 
+They get less data than a reader has, so that a slow machine is soon done.
 A comment `<!-- not run: why -->` on the line before a block leaves it out.
 """
 
@@ -9,16 +10,33 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.labelling.stand_in import serve
 from tests.toy import EXAMPLES, ROOT
+from wassa_tf.behaviour.teaching import sets
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- not run: .+? -->\n)?^```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 COMMANDS = {"wassa": [], "python predict.py": ["predict"], "python train.py": ["train"]}
 
 llm = pytest.fixture(serve, name="llm")
+
+
+@pytest.fixture
+def less_data(own_folder, monkeypatch):
+    """The first third of examples/train.csv, and a twentieth of the texts that teach behaviour."""
+    shutil.copytree(EXAMPLES, "examples")
+    pd.read_csv("examples/train.csv")[:51].to_csv("examples/train.csv", index=False)
+
+    def thinned(texts):
+        return lambda *arguments: texts(*arguments).query("set % 20 == 0").reset_index(drop=True)
+
+    for name in ("invariances", "stances"):
+        monkeypatch.setattr(sets, name, thinned(getattr(sets, name)))
+    sentences = sets.sentences
+    monkeypatch.setattr(sets, "sentences", lambda task: sentences(task)[::20])
 
 
 def blocks_to_run(page):
@@ -38,8 +56,7 @@ def run_line(line, wassa):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [*filter(blocks_to_run, PAGES)], ids=lambda page: page.name)
-def test_the_commands_and_snippets_run(page, wassa, llm):
-    shutil.copytree(EXAMPLES, "examples")
+def test_the_commands_and_snippets_run(page, wassa, llm, less_data):
     names = {}
     for kind, code in blocks_to_run(page):
         assert kind in ("sh", "python"), f"mark this block as sh, python or text:\n{code}"

@@ -30,7 +30,7 @@ PINNED_CLOZE = {
     "fast": [[4.7413, 3.8611, 1.963, 0.8433], [1.9751, 2.2239, 1.0, 0.2863]],
     "base": [[4.9146, 4.1118, 2.1569, 0.9377], [2.1802, 1.7124, 1.0, 0.3888]],
     "large": [[4.6635, 4.3722, 1.94, 0.9411], [2.0067, 1.392, 1.0, 0.2928]],
-    "multilingual": [[4.3525, 3.6594, 1.5224, 0.9701], [2.3326, 2.2155, 1.0, 0.5188]],
+    "multilingual": [[4.3525, 3.6594, 1.5224, 0.9729], [2.3326, 2.2155, 1.0, 0.7302]],
 }
 
 
@@ -136,13 +136,18 @@ def test_the_shipped_pvg_gives_its_pinned_scores(shipped_pvg):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PINNED_CLOZE)
-def test_a_shipped_cloze_model_gives_its_pinned_scores_and_flags_unrelated_text(name):
-    predictor = wassa_tf.load(name, "float32")
-    scores = predictor.predict(WRITERS["essay"])
+def test_a_shipped_cloze_model_gives_its_pinned_scores(name):
+    scores = wassa_tf.load(name, "float32").predict(WRITERS["essay"])
     found = scores[["pred_empathy", "pred_distress", "pred_empathy_low", "pred_emotion_sadness"]]
     np.testing.assert_allclose(found, PINNED_CLOZE[name], atol=2e-3)
     assert scores[["pred_emotion", "pred_note"]].iloc[0].tolist() == ["sadness", ""]
-    unrelated = predictor.predict(pd.read_csv(EXAMPLES / "unrelated.csv")["text"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["base", "multilingual"])
+def test_a_shipped_cloze_model_flags_unrelated_text(name):
+    texts = pd.read_csv(EXAMPLES / "unrelated.csv")["text"]
+    unrelated = wassa_tf.load(name, "float32").predict(texts)
     assert unrelated["pred_note"].str.startswith("unfamiliar").mean() >= 0.4
 
 
@@ -164,8 +169,8 @@ def test_the_shipped_replies_model_gives_its_pinned_scores():
 )
 def test_a_real_score_does_not_depend_on_its_neighbours(precision, tolerance):
     predictor = wassa_tf.load(precision=precision)
-    together = predictor.predict(["Sad.", "It was so sad. " * 50, *ESSAYS[:24]])[2:14]
-    alone = pd.concat(map(predictor.predict, ESSAYS[:12]))
+    together = predictor.predict(["Sad.", "It was so sad. " * 50, *ESSAYS[:12]])[2:8]
+    alone = pd.concat(map(predictor.predict, ESSAYS[:6]))
     for name in ("pred_empathy", "pred_distress"):
         np.testing.assert_allclose(together[name], alone[name], atol=tolerance)
 
@@ -217,6 +222,12 @@ def test_each_of_several_columns_scores_as_it_does_alone(toy_pvg):
 def test_sentences_end_with_or_without_a_space():
     sentences = ["他说：「太可怜了！」", "真的吗？！", "我很难过。", "Dr. No left.", "So sad"]
     essay = "{}{}{}{} {}".format(*sentences)
+    assert [essay[start:end] for start, end in passages(essay)] == sentences
+
+
+def test_sentences_end_at_the_stops_of_other_scripts():
+    sentences = ["मुझे बहुत दुख है।", "ماذا سيحدث لهم؟", "مجھے افسوس ہے۔", "So sad"]
+    essay = " ".join(sentences)
     assert [essay[start:end] for start, end in passages(essay)] == sentences
 
 

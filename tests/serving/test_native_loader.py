@@ -30,6 +30,9 @@ from wassa_tf.scoring.rows import prediction_frame
 
 pytestmark = pytest.mark.slow
 
+# The multilingual model needs the text ops, which a server links and this loader does not.
+# The large one takes minutes on a slow machine, so only `make old-runtime` runs it.
+LEFT_OUT = {"multilingual"} if "LOADER_PYTHON" in os.environ else {"multilingual", "large"}
 FLAGS = """
 from tensorflow import sysconfig
 print(sysconfig.get_lib(), *sysconfig.get_compile_flags(), sep="\\n")
@@ -78,13 +81,12 @@ def request(signature, inputs):
     return log.SerializeToString()
 
 
-# The multilingual model needs the text ops, which a server links and this loader does not.
-@pytest.mark.parametrize("model", [it for it in shipped_folders() if it != "multilingual"])
+@pytest.mark.parametrize("model", [it for it in shipped_folders() if it not in LEFT_OUT])
 def test_the_native_loader_gives_predict_pys_scores(loader, model):
     real = pd.read_csv(EXAMPLES / "essays.csv")["essay"]
     if CORPORA is not None:
         real = read_corpus(locate(CORPORA)[1])["essay"]
-    essays, writers = [*real[:6], *ODD], pd.read_csv(CASES / "writers/clean.csv")
+    essays, writers = [*real[:2], *ODD], pd.read_csv(CASES / "writers/clean.csv")
     rows = pd.concat([pd.DataFrame({"essay": [*essays, "So \ufffd sad"]}), writers])
     rows.to_parquet("rows.parquet", index=False)
     options = ["--model", model, "--precision", "float32"]
