@@ -1,6 +1,6 @@
 """Every shipped model's speed: beside the peers, through each interface, and from a cold start.
 
-    python benchmarks/speed.py CORPORA [peers|cold|sizes|export ...] [MODEL ...]
+    python benchmarks/speed.py CORPORA [peers|cold|sizes|memory|export ...] [MODEL ...]
 
 Run `make peers` first, on an idle machine. With no part or no model named, it takes them all.
 """
@@ -22,6 +22,7 @@ from wassa_tf.runtime import INT8, choose_precision, start_tensorflow
 
 ESSAYS, TURNS, SINGLE_REQUESTS, MOST_TIMED_WARM = 64, 7, 100, 100
 SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 3000))
+MIXED = (("essays", 400), ("documents", 20), ("tweets", 300))
 STOCK = "PyTorch, float32, one at a time"
 
 Way = Callable[[list[str]], float]  # the seconds that some texts take
@@ -59,8 +60,9 @@ def exported(model: str, scratch: Path, precision: str | None = None) -> Way:
     return functools.partial(seconds, serve)
 
 
-def script(model: str, file: Path, scratch: Path) -> Cost:
-    return cost_of(ROOT / "predict.py", file, "--model", model, "-o", scratch / "scores.csv")
+def script(model: str, file: Path, scratch: Path, *options: str, **environment: str) -> Cost:
+    command = [ROOT / "predict.py", file, "--model", model, "-o", scratch / "scores.csv"]
+    return cost_of(*command, *options, **environment)
 
 
 def our_encoder(precision: str) -> Way:
@@ -159,6 +161,18 @@ def sizes(corpora: str, models: list[str], scratch: Path) -> None:
             print(f"{model}, {count} {kind}: {times}script {whole}", flush=True)
 
 
+def memory(corpora: str, models: list[str], scratch: Path) -> None:
+    """In int8 on a machine's first run, which converts the encoder, and in float32."""
+    texts = [text for kind, count in MIXED for text in distinct_texts(corpora, kind, count)]
+    file = scratch / "mixed.csv"
+    pd.DataFrame({"essay": texts}).to_csv(file, index=False)
+    for model in models:
+        empty = str(scratch / f"{model}-cache")
+        for precision in (INT8, "float32"):
+            cost = script(model, file, scratch, "--precision", precision, WASSA_CACHE=empty)
+            print(f"{model}, {precision}: {cost}", flush=True)
+
+
 def export(corpora: str, models: list[str], scratch: Path) -> None:
     """In float32, which is an export's default."""
     essays = unseen_essays(corpora)
@@ -173,7 +187,7 @@ def export(corpora: str, models: list[str], scratch: Path) -> None:
 
 if __name__ == "__main__":
     corpora, *named = sys.argv[1:]
-    parts = {part.__name__: part for part in (cold, peers, export, sizes)}
+    parts = {part.__name__: part for part in (cold, peers, export, sizes, memory)}
     models = [name for name in named if name not in parts] or list(shipped_folders())
     with tempfile.TemporaryDirectory() as folder:
         for name in [name for name in named if name in parts] or parts:
