@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from wassa_tf.scoring.predictor import load as load
     from wassa_tf.training.run import train as train
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "Corpus": "corpora.reading",
