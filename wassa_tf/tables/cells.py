@@ -51,6 +51,25 @@ def number_in(text: str) -> float:
     return number if math.isfinite(number) else math.nan
 
 
+def colliding_decimals(cells: Iterable[object]) -> list[str]:
+    """Two cells that differ as text but not as numbers, such as 4.1 and 4.10, or an empty list.
+
+    Such a column holds versions or item numbers, and must stay text. Whole numbers, such as 1 and
+    1.0, never collide, and nor do a decimal point and a decimal comma.
+
+    Args:
+        cells: A whole column.
+    """
+    spellings: dict[float, str] = {}
+    for text in map(folded, dict.fromkeys(map(text_of, cells))):
+        number = number_in(text)
+        if not math.isnan(number) and not number.is_integer():
+            first = spellings.setdefault(number, text)
+            if re.sub(r"\D", "", first) != re.sub(r"\D", "", text):
+                return [first, text]
+    return []
+
+
 def parse_numbers(
     cells: pd.Series, parse: Callable[[str], float] = number_in, missing: frozenset[str] = MISSING
 ) -> tuple[pd.Series, pd.Series]:

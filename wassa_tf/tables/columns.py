@@ -37,20 +37,21 @@ _RETWEET = re.compile(r"^RT @\w+: ")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{6}")
 
 
-def _key(name: object) -> str:
+def name_key(name: object) -> str:
+    """A column's name without differences of case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", folded(name)) or folded(name)
 
 
-_MEANINGS = {_key(alias): _key(name) for alias, name in ALIASES.items()}
+_MEANINGS = {name_key(alias): name_key(name) for alias, name in ALIASES.items()}
 
 
 def _meaning(name: object) -> str:
-    key = _key(_PREFIX.sub("", text_of(name)))
+    key = name_key(_PREFIX.sub("", text_of(name)))
     return _MEANINGS.get(key, key)
 
 
-_TEXT_KEYS = frozenset(map(_key, TEXT_NAMES))
-_KNOWN_KEYS = _TEXT_KEYS.union(map(_key, (*WRITER_COLUMNS, "id", "response_id")))
+_TEXT_KEYS = frozenset(map(name_key, TEXT_NAMES))
+_KNOWN_KEYS = _TEXT_KEYS.union(map(name_key, (*WRITER_COLUMNS, "id", "response_id")))
 
 
 def is_text_name(cell: str) -> bool:
@@ -64,7 +65,7 @@ def is_known_name(cell: str) -> bool:
 def matching_columns(columns: Iterable[object], name: str) -> list[str]:
     """Every column that `name` could mean. Aliases count only when the name itself is absent."""
     names = [str(column) for column in columns]
-    for simplify in (_key, _meaning):
+    for simplify in (name_key, _meaning):
         wanted = simplify(name)
         if found := [column for column in names if simplify(column) == wanted]:
             # A repeated header is read as "age", "age.1".
