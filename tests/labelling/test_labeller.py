@@ -164,17 +164,13 @@ def test_a_label_cached_without_its_settings_is_not_paid_for_again(server, tmp_p
     assert label(server).loc[0, ["llm_empathy", "llm_settings"]].tolist() == [2, "unknown"]
 
 
-def test_a_server_without_schemas_gets_a_looser_format(server):
-    server.script = [server.fails(400)]
-    label(server, ESSAYS[:2])
-    formats = [request.body["response_format"]["type"] for request in server.requests]
-    assert formats == ["json_schema", "json_object", "json_object"]
+def test_a_server_that_keeps_refusing_schemas_gets_a_looser_format(server):
+    def formats():
+        return [request.body["response_format"]["type"] for request in server.requests]
 
-
-def test_rejected_essays_do_not_stop_a_working_server(server):
-    server.script = [server.rates()]
-    server.respond = lambda request: server.fails(400, "too long")
-    assert label(server, ESSAYS[:7])["llm_empathy"].count() == 1
+    server.respond = lambda _: server.fails(400) if "schema" in formats()[-1] else server.rates()
+    label(server, ESSAYS[:5])
+    assert formats() == ["json_schema", "json_object"] * 3 + ["json_object"] * 2
 
 
 def test_an_unknown_model_stops_at_once(server):

@@ -26,6 +26,11 @@ def error(message, status=400, **fields):
 
 
 def gpt_5(body):
+    if "max_tokens" in body:
+        return error(
+            "Unsupported parameter: 'max_tokens' is not supported with this model. Use "
+            "'max_completion_tokens' instead."
+        )
     if "temperature" in body:
         return error(
             "Unsupported value: 'temperature' does not support 0 with this model. Only the "
@@ -48,11 +53,6 @@ def claude(body):
 
 
 def mistral(body):
-    if "max_completion_tokens" in body:
-        place = ["body", "max_completion_tokens"]
-        detail = {"type": "extra_forbidden", "loc": place, "msg": "Extra inputs are not permitted"}
-        message = {"detail": [{**detail, "input": 2048}]}
-        return 422, {}, json.dumps({"object": "error", "message": message, "param": None})
     if body.get("temperature") == 0 and body.get("top_p", 1) != 1:
         message = "top_p must be 1 when using greedy sampling."
         return 400, {}, json.dumps({"object": "error", "message": message, "code": "3054"})
@@ -60,8 +60,6 @@ def mistral(body):
 
 
 def older_azure(body):
-    if "max_completion_tokens" in body:
-        return error("Unrecognized request argument supplied: max_completion_tokens")
     if body["response_format"]["type"] == "json_schema":
         return error(
             "Invalid parameter: 'response_format' of type 'json_schema' is not supported with "
@@ -80,19 +78,20 @@ def short_context(body):
 
 
 def echoes_the_request(body):
-    if "max_completion_tokens" in body:
-        detail = {"loc": ["body", "max_tokens"], "msg": "Field required", "input": body}
+    if "max_tokens" in body:
+        detail = {"loc": ["body", "max_tokens"], "msg": "Not permitted", "input": body}
         return 422, {}, json.dumps({"detail": [detail]})
     return None
 
 
 SERVICES = {
     gpt_5: "max_completion_tokens=2048,response_format=json_schema",
-    claude: "temperature=0,max_completion_tokens=2048,response_format=json_schema",
+    claude: "temperature=0,max_tokens=2048,response_format=json_schema",
     mistral: "temperature=0,max_tokens=2048,response_format=json_schema",
     older_azure: "temperature=0,top_p=0.01,max_tokens=2048,response_format=json_object",
     short_context: "temperature=0,top_p=0.01,response_format=json_schema",
-    echoes_the_request: "temperature=0,top_p=0.01,max_tokens=2048,response_format=json_schema",
+    echoes_the_request: "temperature=0,top_p=0.01,max_completion_tokens=2048,"
+    "response_format=json_schema",
 }
 
 
@@ -103,7 +102,7 @@ def test_only_what_a_service_refuses_is_dropped_and_the_rest_is_recorded(
     server.respond = lambda request: refusal(request.body) or server.rates()
     for _ in ("asked", "cached"):
         status, _, err = label()
-        assert status == 0 and f"Settings used: {settings}\n" in err
+        assert status == 0 and f"Settings sent: {settings}\n" in err
         table = pd.read_csv("out.csv")
         assert table["llm_empathy"].tolist() == [4.5] * 3
         assert table["llm_settings"].tolist() == [settings] * 3
@@ -134,13 +133,13 @@ def test_one_rejected_essay_changes_nothing_for_the_others(label, server, refusa
 @pytest.mark.parametrize("cut_off", [None, "", "<think>The writer", "The writer seems"])
 def test_a_model_that_reasons_at_length_gets_more_tokens(label, server, cut_off):
     def respond(request):
-        if request.body["max_completion_tokens"] < 5000:
+        if request.body["max_tokens"] < 5000:
             return server.says(cut_off, "length")
         return server.says(f"The writer seems moved.\n</think>\n\n{ANSWER}")
 
     server.respond = respond
     err = label().err
-    assert "Labelled 3 of 3" in err and "max_completion_tokens=16384" in err
+    assert "Labelled 3 of 3" in err and "max_tokens=16384" in err
     assert len(server.requests) == 4
 
 
@@ -190,10 +189,60 @@ def test_an_empty_account_is_not_asked_again(label, server, reply):
     assert len(server.requests) == 2
 
 
-def test_a_403_for_a_model_does_not_blame_the_key(label, server, monkeypatch):
-    monkeypatch.setenv("WASSA_LLM_KEY", "made-up-key-1234")
+def test_a_model_that_is_forbidden_from_the_start_is_the_users_mistake(label, server):
     said = "Project `proj_1` does not have access to model `toy`"
-    server.script = [error(said, 403, code="model_not_found")]
+    server.respond = lambda request: error(said, 403, code="model_not_found")
     status, _, err = label()
     assert status == 2 and said in err and "--llm" in err
-    assert "key" not in err.lower()
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize(
+    ("paid_for", "status"), [(2, 400), (38, 400), (2, 401), (2, 403), (2, 418)]
+)
+def test_an_account_that_runs_dry_fails_the_run_in_the_servers_words(
+    label, server, paid_for, status, threads
+):
+    server.script = [server.rates()] * paid_for
+    server.respond = lambda request: error("Your credit balance is too low.", status)
+    code, _, err = label("many.csv", threads)
+    assert code == 1 and "credit balance is too low" in err
+    assert len({request.essay for request in server.requests}) <= paid_for + 5 + 2 * threads
+    assert not Path("out.csv").exists()
+
+
+def test_a_bad_key_that_comes_as_a_400_shows_the_servers_words(label, server):
+    body = [{"error": {"code": 400, "message": "API key not valid.", "status": "INVALID_ARGUMENT"}}]
+    server.respond = lambda request: (400, {}, json.dumps(body))
+    status, _, err = label()
+    assert status == 1 and "API key not valid" in err and "WASSA_LLM_KEY" in err
+
+
+def test_many_refused_essays_in_a_row_do_not_stop_a_server_that_works(label, server):
+    server.respond = lambda request: error("Too long.") if "1" in request.essay else server.rates()
+    for _ in ("asked", "only the refused ones are asked again"):
+        status, _, err = label("many.csv")
+        assert status == 0 and "Labelled 27 of 40" in err and "Too long." in err
+
+
+@pytest.mark.parametrize("unlucky", ["So sad.", "Poor things."])
+def test_one_bad_generation_leaves_the_format_on_for_the_others(label, server, unlucky):
+    def respond(request):
+        if request.essay == unlucky and "response_format" in request.body:
+            return error("Failed to generate JSON.", code="json_validate_failed")
+        return server.rates()
+
+    server.respond = respond
+    assert label().status == 0
+    table = pd.read_csv("out.csv")
+    assert table["llm_settings"].str.contains("json_schema").equals(table["essay"] != unlucky)
+
+
+def test_a_token_limit_goes_by_the_name_that_every_server_knows_and_is_not_claimed_if_ignored(
+    label, server
+):
+    reply = json.loads(server.rates()[2]) | {"usage": {"completion_tokens": 5000}}
+    server.script = [(200, {}, json.dumps(reply))]
+    label()
+    assert server.requests[0].body["max_tokens"] == 2048
+    assert pd.read_csv("out.csv")["llm_settings"].str.contains("max_").tolist() == [0, 1, 1]

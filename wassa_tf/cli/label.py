@@ -59,7 +59,7 @@ def label(
     for note, count in notes.value_counts().items():
         console.print(f"  {count:,} with {note}")
     for settings in labels[SETTINGS_COLUMN].str.split().explode().dropna().unique():
-        console.print(f"Settings used: {settings}")
+        console.print(f"Settings sent: {settings}")
 
 
 def agreement(

@@ -6,6 +6,7 @@ for under eight seconds in four retries.
 """
 
 import json
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -22,7 +23,8 @@ except ModuleNotFoundError as error:
         "Labelling needs the openai package. In the project's folder: pip install '.[label]'"
     ) from error
 
-_REJECTIONS = (400, 413, 422)
+_BAD_REQUEST = (400, 422)  # which other settings may mend
+_ESSAYS_TO_CONFIRM_A_GUESS = 3
 # Most rate limits count requests or tokens by the minute.
 _QUOTA_SECONDS = 61
 
@@ -30,13 +32,9 @@ _QUOTA_SECONDS = 61
 class RequestFailedError(Exception):
     """No reply for this essay. `detail` holds the server's words, and stays out of files."""
 
-    def __init__(self, reason: str, detail: str = "") -> None:
+    def __init__(self, reason: str, detail: str = "", status: int | None = None) -> None:
         super().__init__(reason)
-        self.detail = detail
-
-
-class RejectedError(RequestFailedError):
-    """The server will not take this request, for the sake of its essay or of a setting."""
+        self.detail, self.status = detail, status
 
 
 class CutOffError(UnusableReplyError):
@@ -48,7 +46,9 @@ class ChatClient:
         self.pacer = Pacer(endpoint.requests_per_minute)
         self._endpoint = endpoint
         self._key = endpoint.key()
-        self._settings = Settings()  # the last that got a label
+        self._settings = Settings()  # what each essay is first asked with
+        self._settings_work = False
+        self._guesses = 0
         self._replies = 0
         transport = openai.DefaultHttpxClient(
             # A redirect would carry the essay to an address that the user did not name.
@@ -77,23 +77,37 @@ class ChatClient:
     def ask(self, prompt: Prompt, essay: str, *, remind: bool = False) -> Label:
         """The essay's ratings, under the strictest settings that the server accepts."""
         messages, settings = prompt.messages(essay, remind=remind), self._settings
+        guessed = False
         while True:
             try:
                 body = self._post(messages, settings.arguments(prompt.schema()))
                 ratings = _ratings_in(body, prompt)
             except openai.APIStatusError as error:
-                rejected = error.status_code in _REJECTIONS
-                if not (rejected and (changed := settings.after_rejection(error.body))):
+                changed = None
+                if error.status_code in _BAD_REQUEST:
+                    changed = settings.without_named(error.body)
+                    if changed is None:  # servers have many ways to say that they lack a format
+                        changed, guessed = settings.with_looser_format(), True
+                if changed is None:
                     # Unchained, because servers echo a wrong key in their message.
                     raise self._explain(error) from None
             except CutOffError:
                 if not (changed := settings.with_more_tokens()):
                     raise
             else:
-                # Only now, so that one essay's failure changes nothing for the others.
-                self._settings = settings
+                self._learn(settings, guessed)
+                if _tokens_in(body) > settings.token_limit:  # so the server ignored the limit
+                    settings = replace(settings, limit_name=None)
                 return Label(ratings, str(settings))
             settings = changed
+
+    def _learn(self, settings: Settings, guessed: bool) -> None:
+        """Settle on `settings`, which got a label, unless one essay alone may have needed them."""
+        self._guesses += guessed
+        if not self._settings_work and (not guessed or self._guesses >= _ESSAYS_TO_CONFIRM_A_GUESS):
+            self._settings, self._settings_work = settings, True
+        if settings.token_limit > self._settings.token_limit:
+            self._settings = replace(self._settings, token_limit=settings.token_limit)
 
     def _post(self, messages: Any, arguments: dict[str, Any]) -> bytes:
         while True:
@@ -123,14 +137,15 @@ class ChatClient:
                 return response.content
 
     def _stop_without_credit(self, response: Any) -> None:
-        """OpenAI says this with a 429, as it does a rate limit, but no wait will mend it."""
+        """The protocol's code for an empty account comes with a 429, which we would wait out."""
         status = response.status_code
         if status == HTTPStatus.PAYMENT_REQUIRED or (
             status == HTTPStatus.TOO_MANY_REQUESTS and b"insufficient_quota" in response.read()
         ):
+            said = self._quote(response.read().decode(errors="replace"))
             raise WassaError(
-                f"{self._endpoint.base_url} answered {status}: the account's credit or quota is "
-                "used up. Check its billing, then run this again: labels so far are cached."
+                f"{self._endpoint.base_url} answered {status} ({said}). Check the account's "
+                "billing, then run this again: labels so far are cached."
             )
 
     def _explain(self, error: openai.APIStatusError) -> Exception:
@@ -143,22 +158,15 @@ class ChatClient:
                 f"{found}, a redirect to {target}. Essays go only to the address that you name: "
                 "if you trust that one, give it as --base-url."
             )
-        if status == HTTPStatus.UNAUTHORIZED:
-            sent = "the key was not accepted" if self._key else "no key was sent"
-            return InputError(f"{found}: {sent}. Put this server's key in {KEY_VARIABLE}.")
-        # OpenRouter's moderation answers 403 for one essay, and takes the others.
-        if status in _REJECTIONS or (status == HTTPStatus.FORBIDDEN and "was flagged" in said):
-            return RejectedError(f"the server answered {status}", said)
-        if status == HTTPStatus.FORBIDDEN:
-            return InputError(
-                f"{found} ({said}). Check --llm, and that you may use {self._endpoint.llm} there."
-                + ("" if self._key else f" No key was sent: one would go in {KEY_VARIABLE}.")
-            )
-        if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+        # Once the server has replied, the address and the key are known to be right.
+        if not self._replies and status == HTTPStatus.UNAUTHORIZED:
+            sent = "The key was not accepted" if self._key else "No key was sent"
+            return InputError(f"{found} ({said}). {sent}: put this server's key in {KEY_VARIABLE}.")
+        if not self._replies and status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
             return InputError(
                 f"{found} ({said}). Check --llm, and --base-url, which usually ends in /v1."
             )
-        return RequestFailedError(f"the server answered {status}", said)
+        return RequestFailedError(f"the server answered {status}", said, status)
 
     def _quote(self, said: object) -> str:
         words = str(said).split()
@@ -172,6 +180,14 @@ class ChatClient:
         if retry.status_code == HTTPStatus.TOO_MANY_REQUESTS:
             is_last = retry.next_attempt == retry.max_attempts
             self.pacer.pause(max(retry.planned_delay, _QUOTA_SECONDS if is_last else 0))
+
+
+def _tokens_in(body: bytes) -> int:
+    """How many tokens the server says that it generated, or 0 if it does not say."""
+    try:
+        return int(json.loads(body)["usage"]["completion_tokens"])
+    except (ValueError, LookupError, TypeError):
+        return 0
 
 
 def _ratings_in(body: bytes, prompt: Prompt) -> dict[str, float]:

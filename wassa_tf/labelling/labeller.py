@@ -1,17 +1,19 @@
 """Labelling many essays at once, from the cache where possible."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import closing
+from contextlib import closing, suppress
+from http import HTTPStatus
 from statistics import fmean
 
 import pandas as pd
 
-from wassa_tf.errors import WassaError
+from wassa_tf.errors import InputError, WassaError
 from wassa_tf.labelling.cache import RatingCache
-from wassa_tf.labelling.client import ChatClient, CutOffError, RejectedError, RequestFailedError
-from wassa_tf.labelling.endpoint import Endpoint
+from wassa_tf.labelling.client import ChatClient, CutOffError, RequestFailedError
+from wassa_tf.labelling.endpoint import KEY_VARIABLE, Endpoint
 from wassa_tf.labelling.label_files import LABEL_COLUMNS
 from wassa_tf.labelling.prompts import Label, Prompt, UnusableReplyError
 from wassa_tf.progress import progress
@@ -22,8 +24,7 @@ logger = logging.getLogger(__name__)
 SETTINGS_COLUMN = "llm_settings"
 NOTE_COLUMN = "llm_note"
 _ATTEMPTS = 3
-# This many failures in a row are the server's or the model's trouble, and not the essays'.
-_FAILURES_TO_STOP = 5
+_FAILURES_IN_A_ROW = 5
 
 Question = tuple[Prompt, str]
 # The label, or why there is none.
@@ -49,11 +50,12 @@ def label_essays(
         if known := _reason_to_skip(essay) or cache.get(prompt, essay):
             answers[prompt, essay] = known
     unanswered = [question for question in questions if question not in answers]
-    cached = sum(isinstance(answer, Label) for answer in answers.values())
-    logger.info("Labels: %d in the cache, %d to ask for.", cached, len(unanswered))
+    cached = [question for question, answer in answers.items() if isinstance(answer, Label)]
+    logger.info("Labels: %d in the cache, %d to ask for.", len(cached), len(unanswered))
     if unanswered:
         endpoint.announce()
-        answers |= _ask_all(unanswered, endpoint, cache, known_to_work=cached > 0)
+        with closing(ChatClient(endpoint)) as client:
+            answers |= _Run(endpoint, client, cache, cached).ask_all(unanswered)
     elif not cached:
         reasons = " or ".join(sorted(map(str, set(answers.values())))) or "there are no rows"
         raise WassaError(f"No essay can be labelled: {reasons}. Check --text-column.")
@@ -69,72 +71,102 @@ def _reason_to_skip(essay: str) -> str:
     return ""
 
 
-def _ask_all(
-    questions: Sequence[Question], endpoint: Endpoint, cache: RatingCache, known_to_work: bool
-) -> dict[Question, Answer]:
-    answers: dict[Question, Answer] = {}
-    failures: list[Failure] = []
-    with (
-        closing(ChatClient(endpoint)) as client,
-        ThreadPoolExecutor(endpoint.concurrency) as pool,
-        progress("Labelling", len(questions)) as advance,
-    ):
-        try:
-            futures = {pool.submit(_ask, client, cache, *asked): asked for asked in questions}
-            for future in as_completed(futures):
-                try:
-                    answers[futures[future]] = future.result()
-                    known_to_work, failures = True, []
-                except (RequestFailedError, UnusableReplyError) as failure:
-                    answers[futures[future]] = str(failure)
-                    # Once a model has given a label, these are about one essay, as its length is.
-                    about_the_essay = isinstance(failure, RejectedError | UnusableReplyError)
-                    if not (about_the_essay and known_to_work):
-                        failures.append(failure)
-                except CancelledError:
-                    continue  # The error that stopped the run is in another future.
-                if len(failures) >= _FAILURES_TO_STOP:
-                    raise _outage(endpoint, failures[-1])
-                advance(1)
-        finally:
-            # Requests already sent are paid for: let them finish and reach the cache.
-            client.pacer.stop()
-            pool.shutdown(wait=False, cancel_futures=True)
-    if failures and not known_to_work:
-        raise _outage(endpoint, failures[-1])
-    return answers
+class _Run:
+    """Asks for labels, and stops when failures run on, whatever their kind.
 
+    A server's words cannot tell us whether it refuses some essays or has stopped working. So an
+    essay that it has labelled before is sent again, and the run goes on only if that still works.
+    """
 
-def _ask(client: ChatClient, cache: RatingCache, prompt: Prompt, essay: str) -> Label:
-    attempt = 1
-    while True:
+    def __init__(
+        self, endpoint: Endpoint, client: ChatClient, cache: RatingCache, cached: Sequence[Question]
+    ) -> None:
+        self._endpoint, self._client, self._cache = endpoint, client, cache
+        self._labelled = cached[0] if cached else None
+        self._failures: dict[Question, Failure] = {}
+        self._in_a_row = 0
+        self._lock = threading.Lock()
+
+    def ask_all(self, questions: Sequence[Question]) -> dict[Question, Answer]:
+        answers: dict[Question, Answer] = {}
+        threads = self._endpoint.concurrency
+        with ThreadPoolExecutor(threads) as pool, progress("Labelling", len(questions)) as advance:
+            try:
+                futures = {pool.submit(self._answer, question): question for question in questions}
+                for future in as_completed(futures):
+                    # A cancelled one is skipped: the error that stopped the run is in another.
+                    with suppress(CancelledError):
+                        answers[futures[future]] = future.result()
+                        advance(1)
+                # A server can also give out with only a few essays to go.
+                for failure in map(self._failures.get, questions[-threads:]):
+                    if failure and (not self._labelled or isinstance(failure, RequestFailedError)):
+                        self._require_working_server(failure)
+                        break
+            finally:
+                # Requests already sent are paid for: let them finish and reach the cache.
+                self._client.pacer.stop()
+                pool.shutdown(wait=False, cancel_futures=True)
+        refused = [error for error in self._failures.values() if getattr(error, "detail", "")]
+        if refused:
+            logger.warning(
+                "Failed requests: %d. For the last, %s.", len(refused), _why(refused[-1])
+            )
+        return answers
+
+    def _answer(self, question: Question) -> Answer:
         try:
-            # At temperature 0, the same request would only get the same reply.
-            label = client.ask(prompt, essay, remind=attempt > 1)
-        except UnusableReplyError as error:
-            # A reply that was cut off has cost the most that one can, and would do so again.
-            if attempt == _ATTEMPTS or isinstance(error, CutOffError):
-                raise
-            attempt += 1
+            try:
+                label = self._ask(question)
+            except (RequestFailedError, UnusableReplyError) as failure:
+                with self._lock:  # other threads that fail wait here for the verdict
+                    self._failures[question] = failure
+                    self._in_a_row += 1
+                    if self._in_a_row >= _FAILURES_IN_A_ROW:
+                        self._require_working_server(failure)
+                return str(failure)
         except WassaError:
-            client.pacer.stop()
+            self._client.pacer.stop()
             raise
-        else:
-            cache.put(prompt, essay, label)
-            return label
+        self._cache.put(*question, label)
+        self._labelled, self._in_a_row = question, 0
+        return label
 
+    def _ask(self, question: Question) -> Label:
+        attempt = 1
+        while True:
+            try:
+                # At temperature 0, the same request would only get the same reply.
+                return self._client.ask(*question, remind=attempt > 1)
+            except UnusableReplyError as error:
+                # A reply that was cut off has cost the most that one can, and would do so again.
+                if attempt == _ATTEMPTS or isinstance(error, CutOffError):
+                    raise
+                attempt += 1
 
-def _outage(endpoint: Endpoint, failure: Failure) -> WassaError:
-    if isinstance(failure, UnusableReplyError):
-        return WassaError(
-            f"{endpoint.llm} gave no label for the first essays, so no more were sent: {failure}. "
-            "Try --prompt plain, or another model with --llm."
+    def _require_working_server(self, failure: Failure) -> None:
+        if self._labelled is not None:
+            with suppress(RequestFailedError, UnusableReplyError):
+                self._ask(self._labelled)
+                self._in_a_row = 0
+                return
+        self._client.pacer.stop()
+        llm, address = self._endpoint.llm, self._endpoint.base_url
+        if isinstance(failure, UnusableReplyError):
+            raise WassaError(
+                f"{llm} keeps giving no label, so no more essays were sent: {failure}. "
+                "Try --prompt plain, or another model with --llm."
+            )
+        never_allowed = failure.status == HTTPStatus.FORBIDDEN and self._labelled is None
+        raise (InputError if never_allowed else WassaError)(
+            f"Requests to {address} keep failing: {_why(failure)}. Check the server, --llm, "
+            f"{KEY_VARIABLE} and your credit, then run this again: labels so far are cached."
         )
-    detail = f" ({failure.detail})" if failure.detail else ""
-    return WassaError(
-        f"Requests to {endpoint.base_url} keep failing: {failure}{detail}. Check the server, "
-        "the model and your quota, then run this again: labels so far are cached."
-    )
+
+
+def _why(failure: Failure) -> str:
+    detail = getattr(failure, "detail", "")
+    return f"{failure} ({detail})" if detail else str(failure)
 
 
 def _item_columns(prompt: Prompt) -> dict[str, str]:

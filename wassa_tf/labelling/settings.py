@@ -10,7 +10,7 @@ _HIGHEST_TOKEN_LIMIT = 16384
 
 # What to try in place of each, where None is to leave it out.
 _NEXT_FORMAT = {"json_schema": "json_object", "json_object": None}
-_NEXT_LIMIT_NAME = {"max_completion_tokens": "max_tokens", "max_tokens": None}
+_NEXT_LIMIT_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": None}
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,9 @@ class Settings:
 
     temperature: float | None = 0
     top_p: float | None = 0.01
-    limit_name: str | None = "max_completion_tokens"
+    # The older name goes first. A server that has dropped it says so, but one that never learnt
+    # the newer name may ignore it in silence.
+    limit_name: str | None = "max_tokens"
     token_limit: int = _FIRST_TOKEN_LIMIT
     response_format: str | None = "json_schema"
 
@@ -45,23 +47,24 @@ class Settings:
         }
         return {name: value for name, value in fields.items() if name and value is not None}
 
-    def after_rejection(self, body: object) -> Self | None:
-        """These without one thing that the error's `body` names, or None if nothing is left."""
+    def without_named(self, body: object) -> Self | None:
+        """These without one setting that an error's `body` names, or None if it names none."""
         said = json.dumps(_without_echo(body)).lower()
+        if self.response_format and ("response_format" in said or self.response_format in said):
+            return self.with_looser_format()
+        # Of the two, top_p goes first: temperature 0 makes a reply repeatable by itself.
+        if self.top_p is not None and "top_p" in said:
+            return replace(self, top_p=None)
+        if self.temperature is not None and "temperature" in said:
+            return replace(self, temperature=None)
+        if self.limit_name and self.limit_name in said:
+            return replace(self, limit_name=_NEXT_LIMIT_NAME[self.limit_name])
+        if self.limit_name and "token" in said and str(self.token_limit) in said:
+            return replace(self, limit_name=None)
+        return None
 
-        def names(*words: str) -> bool:
-            return any(word in said for word in words)
-
-        if not (self.response_format and names("response_format", "json_schema", "json_object")):
-            # Of the two, top_p goes first: temperature 0 makes a reply repeatable by itself.
-            if self.top_p is not None and names("top_p"):
-                return replace(self, top_p=None)
-            if self.temperature is not None and names("temperature"):
-                return replace(self, temperature=None)
-            too_high = ("max_new_tokens", "maxoutputtokens", "maximum context length")
-            if self.limit_name and names(*_NEXT_LIMIT_NAME, *too_high):
-                return replace(self, limit_name=_NEXT_LIMIT_NAME[self.limit_name])
-        # Servers have too many ways to say that they lack a format, so that is the last guess.
+    def with_looser_format(self) -> Self | None:
+        """These with the next looser format of reply, or None if they ask for none."""
         if self.response_format:
             return replace(self, response_format=_NEXT_FORMAT[self.response_format])
         return None
