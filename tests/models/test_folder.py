@@ -10,6 +10,7 @@ import pytest
 
 import wassa_tf
 from tests.toy import EXAMPLES
+from tests.toy_replies import chat_turns
 from wassa_tf.errors import InputError
 
 RELEASED = Path(__file__).parent / "released"
@@ -31,6 +32,13 @@ def test_a_released_model_gives_what_it_gave(saved):
     found = wassa_tf.load(saved.with_suffix(""), "float32").predict(ROWS).filter(like="pred_")
     found = found.drop(columns=["pred_note_codes", "pred_model"])  # which came later
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=2e-4)
+
+
+def test_a_released_model_reads_earlier_turns_as_it_did():
+    expected = pd.read_table(RELEASED / "format-3/replies-in-context.tsv")
+    model = wassa_tf.load(RELEASED / "format-3/replies", "float32")
+    found = model.predict(chat_turns()[:6], conversation_column="conversation")
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=2e-4)
 
 
 @pytest.mark.parametrize(
