@@ -17,10 +17,10 @@ import wassa_tf
 from wassa_tf.behaviour.checking import check_results, check_texts
 from wassa_tf.corpora import splits
 from wassa_tf.models.folder import read_model
+from wassa_tf.models.scorer import Scorer
 from wassa_tf.runtime import INT8
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.systems.job import context_of, graph_inputs
-from wassa_tf.systems.scorer import Scorer
 from wassa_tf.training import fitting
 from wassa_tf.training.options import Options
 from wassa_tf.training.plan import make_plan

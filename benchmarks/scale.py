@@ -12,7 +12,7 @@ from pathlib import Path
 from measuring import ROOT, cost_of, seconds, unseen_file
 
 import wassa_tf
-from wassa_tf.runtime import start_lean
+from wassa_tf.runtime import own_process
 from wassa_tf.scoring.files import score_file
 from wassa_tf.tables.reading import open_table
 
@@ -44,7 +44,7 @@ def files(_: str, scratch: Path) -> None:
 
 
 def share(corpora: str, scratch: Path) -> None:
-    start_lean()  # as predict.py does
+    own_process()  # as predict.py does
     predictor = wassa_tf.load("pvg")
     predictor.predict("A first essay, to load the model.")
     in_graph, run = [], predictor.run

@@ -24,15 +24,15 @@ start_tensorflow()
 from wassa_tf.behaviour.checking import check_results, check_texts  # noqa: E402
 from wassa_tf.corpora import splits  # noqa: E402
 from wassa_tf.corpora.reading import Corpus, read_corpus  # noqa: E402
-from wassa_tf.evaluation.assessment import assess  # noqa: E402
-from wassa_tf.evaluation.metrics import measure  # noqa: E402
-from wassa_tf.models.card import write_card  # noqa: E402
+from wassa_tf.metrics.assessment import assess  # noqa: E402
+from wassa_tf.metrics.measures import measure  # noqa: E402
 from wassa_tf.models.folder import read_model  # noqa: E402
+from wassa_tf.models.scorer import restore_head  # noqa: E402
 from wassa_tf.systems.head import Head  # noqa: E402
-from wassa_tf.systems.scorer import restore_head  # noqa: E402
 from wassa_tf.tasks import Task  # noqa: E402
 from wassa_tf.tasks.shipped import DISTRESS, EMOTION, EMPATHY  # noqa: E402
 from wassa_tf.training import fitting  # noqa: E402
+from wassa_tf.training.card import write_card  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
 from wassa_tf.training.plan import Plan, make_plan  # noqa: E402
 

@@ -19,7 +19,7 @@ from sklearn.metrics import f1_score
 
 import wassa_tf
 from wassa_tf.corpora import splits
-from wassa_tf.evaluation.assessment import assess
+from wassa_tf.metrics.assessment import assess
 from wassa_tf.schema import CONTEXT_COLUMNS, CONTEXT_TURNS
 from wassa_tf.systems.job import Job
 from wassa_tf.tasks import Task

@@ -70,19 +70,21 @@ def our_encoder(precision: str) -> Way:
     start_tensorflow()
     import tensorflow as tf
 
+    from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
     from wassa_tf.encoder.live import LiveEncoders, Need
     from wassa_tf.encoder.pooling import FrozenPool
-    from wassa_tf.encoder.reading import Pooling, Reading
-    from wassa_tf.systems.reader import reader_for
+    from wassa_tf.systems.preprocessor import preprocessor_for
     from wassa_tf.systems.samples import samples_for
 
-    reader = reader_for(Reading())
-    pool = FrozenPool.of(Pooling(), reader.reading, reader.checkpoint)
-    encoders = LiveEncoders([Need(reader.checkpoint, [pool], samples_for(reader))], precision)
+    preprocessor = preprocessor_for(PreprocessorConfig())
+    pool = FrozenPool.of(Pooling(), preprocessor.reading, preprocessor.checkpoint)
+    encoders = LiveEncoders(
+        [Need(preprocessor.checkpoint, [pool], samples_for(preprocessor))], precision
+    )
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def encode(texts: tf.Tensor) -> tf.Tensor:
-        return reader.read(texts, tf.zeros([tf.size(texts), 0]), encoders, [pool]).features[0]
+        return preprocessor.read(texts, tf.zeros([tf.size(texts), 0]), encoders, [pool]).features[0]
 
     return functools.partial(seconds, encode)
 

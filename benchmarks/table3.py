@@ -12,7 +12,7 @@ from wassa_tf.runtime import start_tensorflow
 
 start_tensorflow()
 
-from wassa_tf.evaluation.metrics import measure  # noqa: E402
+from wassa_tf.metrics.measures import measure  # noqa: E402
 from wassa_tf.training import fitting  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
 from wassa_tf.training.plan import make_plan  # noqa: E402

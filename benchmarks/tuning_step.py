@@ -15,7 +15,7 @@ start_tensorflow()
 
 from wassa_tf.encoder.cache import CachedEncoders, rows_of  # noqa: E402
 from wassa_tf.systems.job import Job, graph_inputs  # noqa: E402
-from wassa_tf.systems.reader import reader_for  # noqa: E402
+from wassa_tf.systems.preprocessor import preprocessor_for  # noqa: E402
 from wassa_tf.systems.tuned.fit import start_tuning  # noqa: E402
 from wassa_tf.training.options import Options  # noqa: E402
 from wassa_tf.training.plan import make_plan  # noqa: E402
@@ -33,7 +33,7 @@ def our_steps(corpora: str, longest: bool = False, **settings: object) -> tuple[
         corpus = corpus.sample(BATCH * (STEPS + 1), random_state=0)
     encoders = CachedEncoders(choose_precision(None))
     stepper = start_tuning(recipe, Job((task,), corpus, corpus[:0], 0, encoders), STEPS + 1)
-    rows = rows_of(reader_for(recipe.reading).windows(*graph_inputs(corpus))[1])
+    rows = rows_of(preprocessor_for(recipe.reading).windows(*graph_inputs(corpus))[1])
     encoders.fill(stepper.head.checkpoint, [stepper.head.pool], rows)
     targets = task.targets(corpus[task.taught])
     batches = [slice(first, first + BATCH) for first in range(0, len(rows), BATCH)]

@@ -17,7 +17,7 @@ TF32 = tf.config.experimental
 def a_users_process(monkeypatch):
     """As before any command ran here."""
     monkeypatch.setattr(runtime, "_owned", False)
-    monkeypatch.setattr(runtime, "_lean", False)
+    monkeypatch.setattr(runtime, "_may_freeze", False)
     for name in ("KERAS_BACKEND", "TF_CPP_MIN_LOG_LEVEL"):
         monkeypatch.setenv(name, "")  # so that it is put back afterwards
         monkeypatch.delenv(name)

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from wassa_tf.analysis.comparing import compare as compare
     from wassa_tf.behaviour.checking.run import check as check
     from wassa_tf.corpora.reading import Corpus as Corpus
+    from wassa_tf.evaluation.run import evaluate as evaluate
     from wassa_tf.scoring.embedder import Embedder as Embedder
-    from wassa_tf.scoring.evaluating import evaluate as evaluate
     from wassa_tf.scoring.predictor import load as load
     from wassa_tf.training.run import train as train
 
@@ -23,7 +23,7 @@ _HOMES = {
     "Embedder": "scoring.embedder",
     "check": "behaviour.checking.run",
     "compare": "analysis.comparing",
-    "evaluate": "scoring.evaluating",
+    "evaluate": "evaluation.run",
     "load": "scoring.predictor",
     "train": "training.run",
 }

@@ -16,24 +16,15 @@ from wassa_tf.errors import InputError, WassaError
 FLOATS = ("float32", "bfloat16")
 INT8 = "int8"  # only for scoring in this process
 
-# Keras imports these if it can, for its plots, audio and wrappers: a third of its start-up.
-_KERAS_EXTRAS = ("matplotlib", "scipy.signal", "sklearn")
-
 _redirecting = threading.RLock()  # two threads could each put back the other's stand-in
 _owned = False
-_lean = False
+_may_freeze = False  # only in a process that a command started
 
 
 def own_process() -> None:
     """For the command line alone: let TensorFlow's start change this process's settings."""
-    global _owned
-    _owned = True
-
-
-def start_lean() -> None:
-    """For a process that only predicts. A user's own program may want what this gives up."""
-    global _lean
-    _lean = "tensorflow" not in sys.modules
+    global _owned, _may_freeze
+    _owned, _may_freeze = True, "tensorflow" not in sys.modules
 
 
 @contextmanager
@@ -44,7 +35,7 @@ def collection_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if _lean:
+        if _may_freeze:
             gc.freeze()  # or it would search them all, soon after and again on exit
         if was_on:
             gc.enable()
@@ -58,7 +49,7 @@ def start_tensorflow() -> None:
         os.environ["KERAS_BACKEND"] = "tensorflow"
     if "keras" not in sys.modules:  # importing it would fail if that backend is not installed
         _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
-    with chatter_dropped(), _unimportable(_KERAS_EXTRAS * _lean), collection_paused():
+    with chatter_dropped(), collection_paused():
         import keras
         import tensorflow as tf
 
@@ -93,17 +84,6 @@ def chatter_dropped() -> Iterator[None]:
             os.dup2(terminal, 2)
             os.close(terminal)
             logging.root.removeHandler(placeholder)
-
-
-@contextmanager
-def _unimportable(modules: tuple[str, ...]) -> Iterator[None]:
-    hidden = [name for name in modules if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 def check_precision(requested: str | None, float_for: str | None = None) -> None:

@@ -204,8 +204,8 @@ def test_the_configs_activation_is_the_one_applied(mine, name, function, trainin
     configure(mine, hidden_act=name)
     block = RobertaEncoder(mine, depth=1).blocks[0]
     before = np.linspace(-4, 4, 4 * 64, dtype=np.float32).reshape(4, 64)
-    seen, contract = [], block.contract
-    block.expand = lambda _: tf.constant(before)
-    block.contract = lambda hidden: seen.append(hidden) or contract(hidden)
+    seen, output = [], block.output_dense
+    block.intermediate = lambda _: tf.constant(before)
+    block.output_dense = lambda hidden: seen.append(hidden) or output(hidden)
     block(tf.ones([4, 32]), packing=Packing(INPUTS["input_mask"]), training=training)
     np.testing.assert_allclose(seen[0], function(before), atol=1e-5)

@@ -15,9 +15,9 @@ from wassa_tf import __version__
 from wassa_tf.cli import main
 from wassa_tf.corpora.leaks import seen_hashes
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.submission import SubmissionWriter
-from wassa_tf.scoring import entrants
-from wassa_tf.scoring.evaluating import evaluate
+from wassa_tf.evaluation import entrants
+from wassa_tf.evaluation.run import evaluate
+from wassa_tf.scoring.submission import SubmissionWriter
 from wassa_tf.tasks import SHIPPED, Score
 
 
@@ -286,7 +286,7 @@ def test_only_an_earlier_report_is_replaced_unasked(essays, wassa):
 def test_evaluating_a_file_loads_neither_tensorflow_nor_matplotlib(essays, predictions):
     essays.join(predictions).to_csv("both.csv", index=False)
     script = (
-        "import sys; from wassa_tf.scoring.evaluating import evaluate; evaluate('both.csv');"
+        "import sys; from wassa_tf.evaluation.run import evaluate; evaluate('both.csv');"
         "assert not {'tensorflow', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

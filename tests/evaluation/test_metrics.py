@@ -6,8 +6,8 @@ import pytest
 from pytest import approx
 
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.assessment import assess, compare, summarise_seeds
-from wassa_tf.evaluation.metrics import measure
+from wassa_tf.metrics.assessment import assess, compare, summarise_seeds
+from wassa_tf.metrics.measures import measure
 from wassa_tf.tasks.shipped import EMOTION, EMPATHY, SHIPPED
 
 TASKS = list(SHIPPED.values())

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.submission import SubmissionWriter, read_submission
+from wassa_tf.scoring.submission import SubmissionWriter, read_submission
 from wassa_tf.tasks import SHIPPED, Score, SeveralOf
 
 CHUNK = pd.DataFrame(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.browser import browser_page  # noqa: F401
-from wassa_tf.evaluation.assessment import assess, compare
+from wassa_tf.metrics.assessment import assess, compare
 from wassa_tf.reports.evaluation import write_evaluation_report
 from wassa_tf.reports.predictions import PredictionSummary, write_predictions_report
 from wassa_tf.tasks import SHIPPED

@@ -14,7 +14,8 @@ import wassa_tf
 from tests.toy import EXAMPLES
 from wassa_tf.analysis import comparing
 from wassa_tf.errors import InputError
-from wassa_tf.scoring import entrants, predictor
+from wassa_tf.evaluation import entrants
+from wassa_tf.scoring import predictor
 from wassa_tf.tasks.shipped import EMPATHY, TURN_TASKS
 
 CHATBOTS = EXAMPLES / "chatbots.jsonl"
@@ -64,8 +65,6 @@ def ruler(monkeypatch):
     model = Ruler()
     for module in (predictor, entrants, comparing):
         monkeypatch.setattr(module, "load", lambda *_: model)
-    for command in ("predict", "compare"):
-        monkeypatch.setattr(f"wassa_tf.cli.{command}.start_lean", lambda: None)
     return model
 
 

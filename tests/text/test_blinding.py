@@ -3,7 +3,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wassa_tf.systems.reader import shared_blinder
+from wassa_tf.systems.preprocessor import shared_blinder
 
 
 def blind(*texts, english_only=True):

@@ -4,9 +4,9 @@ import unicodedata
 import pytest
 import tensorflow as tf
 
+from wassa_tf.encoder.tokenizers.bpe import Tokenizer
 from wassa_tf.text.cleaning import Cleaner
 from wassa_tf.text.screening import Screen
-from wassa_tf.text.tokenizer import Tokenizer
 from wassa_tf.text.unicode import Fold
 
 

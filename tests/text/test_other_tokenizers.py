@@ -13,8 +13,8 @@ from tests.text.corpora import read_texts, wassa_essays
 from tests.toy import SMALL_BERT, write_toy_encoder
 from wassa_tf.encoder.checkpoint import MULTILINGUAL, find_checkpoint
 from wassa_tf.encoder.roberta import shared_tokenizer
+from wassa_tf.encoder.tokenizers.loading import load_tokenizer
 from wassa_tf.errors import InputError
-from wassa_tf.text.loading import load_tokenizer
 
 pytest.importorskip("tensorflow_text", reason="tensorflow-text has no build for Windows")
 

@@ -8,8 +8,8 @@ from tokenizers import ByteLevelBPETokenizer
 
 from tests.text.corpora import read_texts, wassa_essays
 from wassa_tf.encoder.checkpoint import ROBERTA_BASE, find_checkpoint
-from wassa_tf.text.tokenizer import LONGEST_WORD_BYTES, Tokenizer
-from wassa_tf.text.windows import make_windows
+from wassa_tf.encoder.tokenizers.bpe import LONGEST_WORD_BYTES, Tokenizer
+from wassa_tf.encoder.windows import make_windows
 
 # Letters too new for one library or the other are left out with the unassigned code points.
 ANY = st.characters(exclude_categories=["Cs", "Cn"])
@@ -90,7 +90,7 @@ def test_long_text_is_cut_or_spread_and_keeps_its_suffix(toy_encoder, long_text,
     windows = make_windows(Tokenizer(toy_encoder), tokens, 7, long_text, suffixes)
     rows = tf.RaggedTensor.from_tensor(windows.ids, windows.lengths).to_list()
     assert rows == [[0, 7, 2], *([0, *ids, 99, 2] for ids in expected), [0, 2]]
-    assert windows.owners.numpy().tolist() == [0, *[1] * len(expected), 2]
+    assert windows.segment_ids.numpy().tolist() == [0, *[1] * len(expected), 2]
     assert windows.was_cut.numpy().tolist() == [False, len(expected) == 1, False]
 
 

@@ -16,9 +16,9 @@ from wassa_tf.files import cache_dir
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.tuned import fit as tuning
 from wassa_tf.systems.tuned import steps
-from wassa_tf.systems.tuned.iucl import writer_sentences
 from wassa_tf.systems.tuned.optimizer import FusedAdamW
 from wassa_tf.systems.tuned.recipe import TuningRecipe
+from wassa_tf.systems.writer_sentences import writer_sentences
 from wassa_tf.training import fitting, saving
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")

@@ -9,7 +9,6 @@ from typer import Argument, Option
 from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
-from wassa_tf.runtime import start_lean
 
 
 def compare(
@@ -61,7 +60,6 @@ def compare(
     from wassa_tf.analysis.figures import META
     from wassa_tf.cli.figures import make_console, print_table
 
-    start_lean()
     results = comparing.compare(
         file,
         by,

@@ -41,9 +41,9 @@ def evaluate(
 ) -> None:
     """Measure a model, or anyone's predictions, against labelled essays."""
     from wassa_tf.cli.figures import print_results
-    from wassa_tf.scoring import evaluating
+    from wassa_tf.evaluation import run
 
-    results = evaluating.evaluate(
+    results = run.evaluate(
         file,
         gold=gold,
         model=model,

@@ -11,7 +11,6 @@ from typer import Argument, Option
 from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force, Precision
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
-from wassa_tf.runtime import start_lean
 
 if TYPE_CHECKING:
     from wassa_tf.scoring.engine import Engine
@@ -79,7 +78,6 @@ def _engine(model: str | None, precision: str | None, server: str | None) -> "En
         return Server(server)
     from wassa_tf.scoring.predictor import load
 
-    start_lean()
     return load(model, precision)
 
 

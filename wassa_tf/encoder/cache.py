@@ -13,10 +13,10 @@ from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import TOKENS_IN_A_BATCH, Packing
 from wassa_tf.encoder.pooling import FrozenPool, Pool
 from wassa_tf.encoder.roberta import RobertaEncoder, States
+from wassa_tf.encoder.windows import Windows
 from wassa_tf.errors import WassaError
 from wassa_tf.files import cache_dir
 from wassa_tf.progress import progress
-from wassa_tf.text.windows import Windows
 
 logger = logging.getLogger(__name__)
 

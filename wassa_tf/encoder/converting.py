@@ -13,14 +13,14 @@ from wassa_tf.encoder.cache import Rows, batches_by_length, packed, rows_of
 from wassa_tf.encoder.layers import Block, Dense, Embeddings
 from wassa_tf.encoder.packing import Packing
 from wassa_tf.encoder.quantising import Int8Dense
+from wassa_tf.encoder.windows import Windows
 from wassa_tf.progress import progress
 from wassa_tf.runtime import chatter_dropped
-from wassa_tf.text.windows import Windows
 
 logger = logging.getLogger(__name__)
 
-# A block's other dense layer, `mix`, reads averages with no peaks, so plain rounding will do.
-_SENSITIVE_LAYERS = ("project", "expand", "contract")
+# A block's other dense layer, `attention_output`, has no peaks, so plain rounding will do.
+_SENSITIVE_LAYERS = ("qkv", "intermediate", "output_dense")
 _TOKENS_AT_ONCE = 512  # small batches keep the peak of memory low
 
 

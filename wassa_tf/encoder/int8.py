@@ -17,10 +17,10 @@ from ai_edge_litert.interpreter import Interpreter
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.packing import Packing
+from wassa_tf.encoder.windows import Samples
 from wassa_tf.errors import WassaError
 from wassa_tf.files import atomic_file, cache_dir, locked
 from wassa_tf.runtime import chatter_dropped
-from wassa_tf.text.windows import Samples
 
 logger = logging.getLogger(__name__)
 

@@ -112,11 +112,11 @@ class Block(Pretrained):
     def __init__(self, checkpoint: Checkpoint, index: int, **kwargs: object) -> None:
         super().__init__(checkpoint, f"encoder.layer.{index}", name=f"layer_{index}", **kwargs)
         self.heads = checkpoint.config["num_attention_heads"]
-        self.project = self.load_dense(*(f"attention.self.{x}" for x in ("query", "key", "value")))
-        self.mix = self.load_dense("attention.output.dense")
+        self.qkv = self.load_dense(*(f"attention.self.{x}" for x in ("query", "key", "value")))
+        self.attention_output = self.load_dense("attention.output.dense")
         self.attention_norm = self.load_norm("attention.output.LayerNorm")
-        self.expand = self.load_dense("intermediate.dense")
-        self.contract = self.load_dense("output.dense")
+        self.intermediate = self.load_dense("intermediate.dense")
+        self.output_dense = self.load_dense("output.dense")
         self.output_norm = self.load_norm("output.LayerNorm")
         self.built = True
 
@@ -134,9 +134,9 @@ class Block(Pretrained):
         else:
             states, every = tf.gather(states, only), states
             context = self._attend_from_few(states, every, packing, training)
-        states = self.attention_norm(self.drop(self.mix(context), training) + states)
-        hidden = self._activate(self.expand(states), training)
-        return self.output_norm(self.drop(self.contract(hidden), training) + states)
+        states = self.attention_norm(self.drop(self.attention_output(context), training) + states)
+        hidden = self._activate(self.intermediate(states), training)
+        return self.output_norm(self.drop(self.output_dense(hidden), training) + states)
 
     def _activate(self, values: tf.Tensor, training: bool) -> tf.Tensor:
         if training and self.checkpoint.activation == "gelu":
@@ -144,7 +144,7 @@ class Block(Pretrained):
         return _ACTIVATIONS[self.checkpoint.activation](values)
 
     def _attend(self, states: tf.Tensor, packing: Packing, training: bool) -> tf.Tensor:
-        query, key, value = packing.split_heads(self.project(states), self.heads, training)
+        query, key, value = packing.split_heads(self.qkv(states), self.heads, training)
         weights = self._weights(tf.matmul(query, key, transpose_b=True), packing, training)
         return packing.join_heads(tf.matmul(weights, value), self.heads, training)
 
@@ -153,11 +153,9 @@ class Block(Pretrained):
     ) -> tf.Tensor:
         """The same sums in another order, which never computes every token's key and value."""
         width, heads = self.checkpoint.width, self.heads
-        to_query, to_key, to_value = tf.unstack(
-            tf.reshape(self.project.kernel, [3, heads, -1, width])
-        )
+        to_query, to_key, to_value = tf.unstack(tf.reshape(self.qkv.kernel, [3, heads, -1, width]))
         # The keys' bias adds the same to each of a query's scores, so it drops out.
-        query_bias, _, value_bias = tf.unstack(tf.reshape(self.project.bias, [3, heads, -1]))
+        query_bias, _, value_bias = tf.unstack(tf.reshape(self.qkv.bias, [3, heads, -1]))
         padded = packing.pad(states, training)[:, None]
 
         query = tf.einsum("rw,hsw->rhs", asking, to_query) + query_bias

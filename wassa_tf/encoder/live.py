@@ -10,8 +10,8 @@ from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import TOKENS_IN_A_BATCH, Packing, map_by_length
 from wassa_tf.encoder.pooling import FrozenPool, Pool
 from wassa_tf.encoder.roberta import Layers, RobertaEncoder, States
+from wassa_tf.encoder.windows import Samples, Windows
 from wassa_tf.runtime import INT8
-from wassa_tf.text.windows import Samples, Windows
 
 
 class Encoders(Protocol):

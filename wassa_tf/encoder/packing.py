@@ -26,14 +26,14 @@ class Packing:
         places = tf.cast(tf.where(tf.reshape(self.mask, [-1]))[:, 0], tf.int32)
         self.tokens = tf.size(places)
         self.places = tf.concat([places, tf.tile(places[-1:], [-self.tokens % rows_step])], axis=0)
-        self.owners = self.places // self.length
+        self.segment_ids = self.places // self.length
         self.positions = self.pack(tf.cumsum(ones, axis=1))  # counted from 1
         # A padded place points at some real row, which attention then masks.
         rows = tf.maximum(tf.cumsum(tf.reshape(ones, [-1])) - 1, 0)
         self.rows = tf.reshape(rows, tf.shape(mask))
         self.attention_bias = tf.where(self.mask, 0.0, -1e4)[:, None, None, :]
         self._spread_rows = self.rows[None, :, None, :]
-        self._spread_owners = self.owners[:, None, None]
+        self._spread_segment_ids = self.segment_ids[:, None, None]
         self._spread_columns = (self.places % self.length)[:, None, None]
 
     @classmethod
@@ -53,7 +53,7 @@ class Packing:
     def mean(self, states: tf.Tensor) -> tf.Tensor:
         # In float32: a bfloat16 sum stops growing after a few hundred terms.
         real = slice(self.tokens)
-        return tf.math.segment_mean(tf.cast(states[real], tf.float32), self.owners[real])
+        return tf.math.segment_mean(tf.cast(states[real], tf.float32), self.segment_ids[real])
 
     def split_heads(self, projected: tf.Tensor, heads: int, training: bool) -> list[tf.Tensor]:
         """[tokens, 3 * width] to query, key and value, each [batch, heads, length, head size]."""
@@ -85,7 +85,7 @@ class Packing:
     def _from_heads(self, parts: int, heads: int) -> tf.Tensor:
         """[tokens, parts, heads]: each piece's row in [parts * batch * heads * length, size]."""
         part, head = np.indices((parts, heads), np.int32)
-        sequence = (self.batch * part + self._spread_owners) * heads + head
+        sequence = (self.batch * part + self._spread_segment_ids) * heads + head
         return sequence * self.length + self._spread_columns
 
 

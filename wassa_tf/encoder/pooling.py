@@ -6,7 +6,7 @@ from typing import Protocol
 import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import Checkpoint
-from wassa_tf.encoder.reading import Pooling, Reading
+from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
 from wassa_tf.encoder.roberta import States, shared_tokenizer
 
 
@@ -32,7 +32,9 @@ class FrozenPool:
     width: int
 
     @classmethod
-    def of(cls, pooling: Pooling, reading: Reading, checkpoint: Checkpoint) -> "FrozenPool":
+    def of(
+        cls, pooling: Pooling, reading: PreprocessorConfig, checkpoint: Checkpoint
+    ) -> "FrozenPool":
         means, masks = (
             tuple(tuple(map(checkpoint.layer, group)) for group in groups)
             for groups in (pooling.means, pooling.masks)

@@ -14,9 +14,9 @@ import tensorflow as tf
 from wassa_tf.encoder.checkpoint import ROBERTA_BASE, find_checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.packing import Packing
-from wassa_tf.text.loading import load_tokenizer
-from wassa_tf.text.subwords import SubwordTokenizer
-from wassa_tf.text.windows import make_windows
+from wassa_tf.encoder.tokenizers.loading import load_tokenizer
+from wassa_tf.encoder.tokenizers.subwords import SubwordTokenizer
+from wassa_tf.encoder.windows import make_windows
 
 
 @functools.cache

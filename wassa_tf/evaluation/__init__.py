@@ -1,1 +1,1 @@
-"""Metrics, leak control, splits, the audit and reports. Nothing here imports TensorFlow."""
+"""`evaluate`: measuring a model, or a file of predictions, against labelled essays."""

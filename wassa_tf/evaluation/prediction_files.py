@@ -11,8 +11,8 @@ import pandas as pd
 from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of
 from wassa_tf.corpora.leaks import essay_hashes
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.metrics import require_same_length
-from wassa_tf.evaluation.submission import read_submission
+from wassa_tf.metrics.measures import require_same_length
+from wassa_tf.scoring.submission import read_submission
 from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
 from wassa_tf.tables.columns import cells_of, essays_of, find_column
 from wassa_tf.tasks import SHIPPED, Score, Task, tasks_in_columns

@@ -1,1 +1,1 @@
-"""Model folders: their format, their cards, and where they live. No TensorFlow."""
+"""A trained model: its folder, where to find it, and `Scorer`, the graph that runs it."""

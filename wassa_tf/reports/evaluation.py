@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wassa_tf.evaluation.assessment import headline_rows
-from wassa_tf.evaluation.metrics import paired, tasks_of
+from wassa_tf.metrics.assessment import headline_rows
+from wassa_tf.metrics.measures import paired, tasks_of
 from wassa_tf.reports import layout, plots
 from wassa_tf.reports.highlights import CHARACTERS_SHOWN, ESSAYS_SHOWN, Quote, highlighted_essay
 from wassa_tf.reports.pages import write_page

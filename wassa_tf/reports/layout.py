@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wassa_tf.evaluation.audit import audited_metrics
-from wassa_tf.evaluation.metrics import tasks_of
+from wassa_tf.metrics.audit import audited_metrics
+from wassa_tf.metrics.measures import tasks_of
 from wassa_tf.tables.cells import listed
 from wassa_tf.tasks import Score
 

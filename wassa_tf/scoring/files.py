@@ -86,7 +86,7 @@ def score_file(
         sections = [PredictionSummary(it, tasks, table.column_labels.get(it, "")) for it in columns]
         collectors += zip(columns, sections, strict=True)
     if to_submission:
-        from wassa_tf.evaluation.submission import SubmissionWriter
+        from wassa_tf.scoring.submission import SubmissionWriter
 
         entry = SubmissionWriter(tasks)
         collectors.append((columns[0], entry))

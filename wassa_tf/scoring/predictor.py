@@ -31,7 +31,7 @@ from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of
 from wassa_tf.tasks import Task
 
 if TYPE_CHECKING:
-    from wassa_tf.systems.scorer import Scorer
+    from wassa_tf.models.scorer import Scorer
 
 logger = logging.getLogger(__name__)
 
@@ -192,7 +192,7 @@ class Predictor:
     @functools.cached_property
     def scorer(self) -> "Scorer":
         self._start()
-        from wassa_tf.systems.scorer import Scorer, restore_head
+        from wassa_tf.models.scorer import Scorer, restore_head
 
         of_heads = "float32" if self.precision == INT8 else self.precision
 

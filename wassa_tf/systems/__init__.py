@@ -1,5 +1,5 @@
-"""The systems, and the one graph that runs any of them.
+"""The systems: what can be trained. None knows of files or reports.
 
-A system is a package with a `Recipe`, a `Head` and a function that fits one. A new one also needs
-its names in `recipes.py`. It knows nothing of files or reports.
+A system is a package with a `Recipe` (its settings), a `Head` (its layers) and a function that fits
+one. A new one is listed in `recipes.py`, in `models.scorer.restore_head` and in `training.fitting`.
 """

@@ -10,7 +10,7 @@ import tensorflow as tf
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.errors import WassaError
-from wassa_tf.systems.reader import Encoded
+from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 

@@ -14,7 +14,7 @@ import tensorflow as tf
 from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.schema import CONTEXT_COLUMNS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.reader import Encoded, reader_for
+from wassa_tf.systems.preprocessor import Encoded, preprocessor_for
 from wassa_tf.tasks import Task
 
 
@@ -36,11 +36,16 @@ class Job:
 
     def read(self, corpus: pd.DataFrame, head: Head) -> Encoded:
         """The features of `corpus` in `head`'s first pool, from the cache where it has them."""
-        reader, (essays, writer) = reader_for(head.spec.recipe.reading), graph_inputs(corpus)
+        preprocessor, (essays, writer) = (
+            preprocessor_for(head.spec.recipe.reading),
+            graph_inputs(corpus),
+        )
         if head.spec.recipe.reads_context and CONTEXT_COLUMNS[0] in corpus:
             context = context_of(corpus)
-            return reader.read_with_context(essays, writer, context, self.encoders, [head.pool])
-        return reader.read(essays, writer, self.encoders, [head.pool])
+            return preprocessor.read_with_context(
+                essays, writer, context, self.encoders, [head.pool]
+            )
+        return preprocessor.read(essays, writer, self.encoders, [head.pool])
 
     @contextmanager
     def seeded(self) -> Iterator[None]:

@@ -1,21 +1,15 @@
-"""What training and loading ask of a system. Importing a recipe does not import TensorFlow."""
+"""A system's settings. Importing a recipe does not import TensorFlow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
-import numpy as np
 import pandas as pd
 
-from wassa_tf.encoder.reading import Reading
+from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.errors import InputError
 from wassa_tf.tasks import Task
-
-if TYPE_CHECKING:
-    from wassa_tf.systems.head import Head
-    from wassa_tf.systems.job import Job
-    from wassa_tf.systems.spec import HeadSpec
 
 
 @dataclass(frozen=True)
@@ -25,7 +19,7 @@ class Recipe(ABC):
     Model folders store the fields by name, so a new one needs a default that keeps old behaviour.
     """
 
-    reading: Reading
+    reading: PreprocessorConfig
 
     kind: ClassVar[str]  # its name in a model folder
     # True if a head learns one task, epoch by epoch, and needs held-out essays to stop and to set
@@ -60,14 +54,6 @@ class Recipe(ABC):
         if lacking := [name for name in self.writer_columns if not mostly_has(train, [name])]:
             raise InputError(f"This system reads {', '.join(lacking)}, which the data lacks.")
         return self, []
-
-    @abstractmethod
-    def fit(self, job: "Job") -> "Head":
-        """A trained and calibrated head for `job`."""
-
-    @abstractmethod
-    def build(self, spec: "HeadSpec", arrays: Mapping[str, np.ndarray], precision: str) -> "Head":
-        """The head of a saved `spec`, in `precision`, ready to be given its `arrays`."""
 
 
 def mostly_has(train: pd.DataFrame, columns: Sequence[str]) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from wassa_tf.encoder.reading import Pooling, Reading
+from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.recipes import RECIPE_KINDS
 from wassa_tf.tasks import Calibration, Task, task_from_json
@@ -33,7 +33,7 @@ class HeadSpec:
         fields = _with_tuples(saved)
         fields["tasks"] = tuple(map(task_from_json, saved["tasks"]))
         recipe = fields.pop("recipe")
-        recipe["reading"] = Reading(**recipe["reading"])
+        recipe["reading"] = PreprocessorConfig(**recipe["reading"])
         if "pooling" in recipe:
             recipe["pooling"] = Pooling(**recipe["pooling"])
         return cls(recipe=RECIPE_KINDS[fields.pop("kind")](**recipe), **fields)

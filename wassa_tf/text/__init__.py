@@ -1,1 +1,1 @@
-"""The text graph: TensorFlow ops from raw strings to token ids and lexical features."""
+"""TensorFlow ops on raw strings: the screen, cleaning, blinding and lexical features."""

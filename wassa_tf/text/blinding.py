@@ -138,20 +138,20 @@ class Blinder(keras.layers.Layer):
 
     def _swap_words(self, texts: tf.Tensor) -> tf.Tensor:
         marked = tf.strings.regex_replace(texts, r"\pL+", rf"{_BREAK}\0{_BREAK}")
-        pieces, owners = _split(marked, _BREAK)
+        pieces, segment_ids = _split(marked, _BREAK)
         any_case, as_typed = (
             self.stand_ins.lookup(it) for it in (tf.strings.lower(pieces), pieces)
         )
         pieces = tf.where(any_case != "", any_case, tf.where(as_typed != "", as_typed, pieces))
-        return _join(pieces, owners, texts, "")
+        return _join(pieces, segment_ids, texts, "")
 
 
 def _each_sentence_once(texts: tf.Tensor) -> tf.Tensor:
     lines = tf.strings.regex_replace(texts, r"""([.!?]["'”’)]*)\s+|\s*\n\s*""", "\\1\n")
-    sentences, owners = _split(tf.strings.regex_replace(lines, r"[ \t]+", " "), "\n")
-    distinct, which = tf.unique(tf.strings.as_string(owners) + " " + sentences)
+    sentences, segment_ids = _split(tf.strings.regex_replace(lines, r"[ \t]+", " "), "\n")
+    distinct, which = tf.unique(tf.strings.as_string(segment_ids) + " " + sentences)
     first = tf.math.unsorted_segment_min(tf.range(tf.size(which)), which, tf.size(distinct))
-    return _join(tf.gather(sentences, first), tf.gather(owners, first), texts, " ")
+    return _join(tf.gather(sentences, first), tf.gather(segment_ids, first), texts, " ")
 
 
 def _split(texts: tf.Tensor, separator: str) -> tuple[tf.Tensor, tf.Tensor]:
@@ -159,6 +159,8 @@ def _split(texts: tf.Tensor, separator: str) -> tuple[tf.Tensor, tf.Tensor]:
     return split.values, tf.cast(split.indices[:, 0], tf.int32)
 
 
-def _join(pieces: tf.Tensor, owners: tf.Tensor, texts: tf.Tensor, separator: str) -> tf.Tensor:
-    joined = tf.strings.unsorted_segment_join(pieces, owners, tf.size(texts), separator=separator)
+def _join(pieces: tf.Tensor, segment_ids: tf.Tensor, texts: tf.Tensor, separator: str) -> tf.Tensor:
+    joined = tf.strings.unsorted_segment_join(
+        pieces, segment_ids, tf.size(texts), separator=separator
+    )
     return tf.reshape(joined, [-1])

@@ -100,9 +100,9 @@ class Cleaner(keras.layers.Layer):
         self.expansions = lookup_table(expansions(), "")
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
-        words, owners = split_words(rewrite(self.fold(texts), _BEFORE_EXPANSION))
+        words, segment_ids = split_words(rewrite(self.fold(texts), _BEFORE_EXPANSION))
         expanded = self.expansions.lookup(words)
         unquoted = self.expansions.lookup(tf.strings.regex_replace(words, "^'+|'+$", ""))
         words = tf.where(expanded != "", expanded, tf.where(unquoted != "", unquoted, words))
-        joined = tf.strings.unsorted_segment_join(words, owners, tf.size(texts), separator=" ")
+        joined = tf.strings.unsorted_segment_join(words, segment_ids, tf.size(texts), separator=" ")
         return tf.reshape(tf.strings.strip(rewrite(joined, _AFTER_EXPANSION)), [-1])

@@ -1,7 +1,7 @@
 """A small naive Bayes model of words in Latin letters: English, other languages, and mashed keys.
 
 A word that a language lists has its frequency there. Any other word has the chance of its
-spelling, letter by letter. `build_languages.py` writes the numbers.
+spelling, letter by letter. `recipes/word_lists/` writes the numbers.
 """
 
 from pathlib import Path
@@ -41,10 +41,10 @@ def trigrams(words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 def distinct_words(folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Each folded text's words as the model lists them, once each, and the index of their text."""
     folded = tf.strings.regex_replace(folded, "'", "")
-    words, owners = split_words(tf.strings.regex_replace(folded, r"\PL+", " "))
+    words, segment_ids = split_words(tf.strings.regex_replace(folded, r"\PL+", " "))
     distinct, which = tf.unique(words, tf.int64)
     count = tf.size(distinct, tf.int64)
-    pairs, _ = tf.unique(tf.cast(owners, tf.int64) * count + which)
+    pairs, _ = tf.unique(tf.cast(segment_ids, tf.int64) * count + which)
     return tf.gather(distinct, pairs % count), pairs // count
 
 
@@ -63,9 +63,9 @@ class WordCosts(keras.layers.Layer):
     def call(self, words: tf.Tensor) -> tf.Tensor:
         for pattern, replacement in _UNSTRETCH:
             words = tf.strings.regex_replace(words, pattern, replacement)
-        numbers, owners = trigrams(words)
+        numbers, segment_ids = trigrams(words)
         letters = tf.cast(tf.gather(self.letter_costs, numbers), tf.float32)
-        spelling = tf.math.unsorted_segment_sum(letters, owners, tf.size(words))
+        spelling = tf.math.unsorted_segment_sum(letters, segment_ids, tf.size(words))
 
         keys = word_keys(words)[:, None] + np.arange(self.unlisted_costs.shape[0])
         places = tf.searchsorted(self.keys[:-1], tf.reshape(keys, [-1]))

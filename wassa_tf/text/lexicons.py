@@ -103,11 +103,11 @@ class LexiconScorer(keras.layers.Layer):
         self.scores = tf.scatter_nd(indices, values, (len(rows) + 1, len(lexicon)))
 
     def call(self, cleaned: tf.Tensor) -> tf.Tensor:
-        words, owners = split_words(cleaned)
+        words, segment_ids = split_words(cleaned)
         scores = tf.gather(self.scores, self.rows.lookup(words))
         if self.percentage:
-            return 100 * tf.math.unsorted_segment_mean(scores, owners, tf.size(cleaned))
-        return tf.math.unsorted_segment_sum(scores, owners, tf.size(cleaned))
+            return 100 * tf.math.unsorted_segment_mean(scores, segment_ids, tf.size(cleaned))
+        return tf.math.unsorted_segment_sum(scores, segment_ids, tf.size(cleaned))
 
     def get_config(self) -> dict[str, object]:
         return super().get_config() | {"lexicon": self._lexicon(), "percentage": self.percentage}

@@ -108,14 +108,16 @@ class Screen(keras.layers.Layer):
     def _evidence(self, prose: tf.Tensor, folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """For each text: its likeliest other language against English, and mashing against all."""
         names = self.fold(rewrite_pieces(prose, _NAMES, _names_only))
-        words, owners = distinct_words(tf.concat([folded, names], axis=0))
+        words, segment_ids = distinct_words(tf.concat([folded, names], axis=0))
         vocabulary, which = tf.unique(words)
         costs = self.word_costs(vocabulary)
         english, foreign = costs[:, ENGLISH, None], costs[:, FIRST_FOREIGN:]
         any_language = tf.reduce_min(tf.concat([english, foreign], axis=1), axis=1, keepdims=True)
         ratios = tf.concat([any_language - costs[:, MASHING, None], english - foreign], axis=1)
         ratios = tf.clip_by_value(ratios, -_MOST_FROM_A_WORD, _MOST_FROM_A_WORD)
-        sums = tf.math.unsorted_segment_sum(tf.gather(ratios, which), owners, 2 * tf.size(folded))
+        sums = tf.math.unsorted_segment_sum(
+            tf.gather(ratios, which), segment_ids, 2 * tf.size(folded)
+        )
         of_all, of_names = tf.split(sums, 2)
         discounted = of_all - (1 - _WEIGHT_OF_NAMES) * of_names
         return tf.reduce_max(discounted[:, 1:], axis=1), of_all[:, 0]

@@ -27,6 +27,6 @@ def rewrite_pieces(
     texts: tf.Tensor, pattern: str, rewrite: Callable[[tf.Tensor], tf.Tensor]
 ) -> tf.Tensor:
     """Split around `pattern`, pass all the pieces through `rewrite`, and join them again."""
-    pieces, owners = split_around(texts, pattern)
-    joined = tf.strings.unsorted_segment_join(rewrite(pieces), owners, tf.size(texts))
+    pieces, segment_ids = split_around(texts, pattern)
+    joined = tf.strings.unsorted_segment_join(rewrite(pieces), segment_ids, tf.size(texts))
     return tf.reshape(joined, [-1])

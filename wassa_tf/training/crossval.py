@@ -6,8 +6,8 @@ from dataclasses import replace
 from wassa_tf.corpora import splits
 from wassa_tf.corpora.leaks import knows_writers
 from wassa_tf.corpora.locating import Data
-from wassa_tf.evaluation.assessment import assess, summarise_seeds
-from wassa_tf.evaluation.metrics import measure
+from wassa_tf.metrics.assessment import assess, summarise_seeds
+from wassa_tf.metrics.measures import measure
 from wassa_tf.runtime import start_tensorflow
 from wassa_tf.tasks import Figures
 from wassa_tf.training.options import Options

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,16 +12,22 @@ import pandas as pd
 from wassa_tf.corpora import splits
 from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.errors import InputError
+from wassa_tf.models.scorer import Scorer, restore_head, screen_for, screened_context
 from wassa_tf.runtime import choose_precision
 from wassa_tf.schema import CONTEXT_COLUMNS, STATUS_NOTES
 from wassa_tf.scoring.rows import prediction_frame
+from wassa_tf.systems.cloze.fit import fit_cloze
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.job import Job, context_of, graph_inputs
-from wassa_tf.systems.scorer import Scorer, restore_head, screen_for, screened_context
+from wassa_tf.systems.pvg.fit import fit_pvg
+from wassa_tf.systems.tuned.fit import fit_tuned
 from wassa_tf.text.screening import NOT_ENGLISH
 from wassa_tf.training.plan import Plan
 
 logger = logging.getLogger(__name__)
+
+# For each kind of recipe, the function that gives a trained and calibrated head.
+_FITS: dict[str, Callable[..., Head]] = {"cloze": fit_cloze, "pvg": fit_pvg, "tuning": fit_tuned}
 
 
 def screened(plan: Plan) -> Plan:
@@ -66,7 +72,8 @@ def fit_heads(
             rows = train.dropna(subset=details), dev[:0]
             if recipe.needs_held_out:
                 rows = splits.for_one_head(train, dev, tasks[0], details, seed)
-            heads.append(head := recipe.fit(replace(job, tasks=tasks, train=rows[0], dev=rows[1])))
+            head = _FITS[recipe.kind](recipe, replace(job, tasks=tasks, train=rows[0], dev=rows[1]))
+            heads.append(head)
             head.record.essays = len(rows[0])
             if only_for is not None and _can_read_all(head, only_for):
                 break

@@ -8,7 +8,7 @@ import pandas as pd
 
 from wassa_tf.corpora import splits
 from wassa_tf.corpora.leaks import knows_writers, seen_rows, unseen_by_model
-from wassa_tf.evaluation.assessment import assess, compare_fairly
+from wassa_tf.metrics.assessment import assess, compare_fairly
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.tasks import Figures

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wassa_tf.encoder.reading import LONG_TEXT
+from wassa_tf.encoder.configs import LONG_TEXT
 from wassa_tf.errors import InputError
 from wassa_tf.runtime import check_precision
 from wassa_tf.systems.cloze.recipe import SYSTEMS as TEACHERS

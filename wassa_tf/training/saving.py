@@ -10,10 +10,10 @@ import pandas as pd
 from wassa_tf.corpora.leaks import essay_hashes, knows_writers, people, seen_hashes
 from wassa_tf.corpora.splits import measurable
 from wassa_tf.files import shipped_file
-from wassa_tf.models.card import write_card
 from wassa_tf.models.folder import write_model
 from wassa_tf.systems.head import Head
 from wassa_tf.tasks import Figures
+from wassa_tf.training.card import write_card
 from wassa_tf.training.fitting import encoders_for
 from wassa_tf.training.plan import Plan
 

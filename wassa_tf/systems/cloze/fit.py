@@ -20,7 +20,8 @@ from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.cloze.recipe import ClozeRecipe, recipe_for
 from wassa_tf.systems.cloze.ridge import Ridge, Rows
 from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.reader import Encoded, reader_for
+from wassa_tf.systems.preprocessor import Encoded
+from wassa_tf.systems.preprocessor import preprocessor_for as reader_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
 

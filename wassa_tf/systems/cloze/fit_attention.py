@@ -11,7 +11,7 @@ from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.cloze.attention import MEMBERS, Attention
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.reader import reader_for
+from wassa_tf.systems.preprocessor import preprocessor_for as reader_for
 from wassa_tf.tasks import Score, Task
 
 _BATCH_SIZE = 32
@@ -36,7 +36,7 @@ def fit_attention(
     """Returns each essay's logits from the member that left its fold out. Fold -1 teaches all."""
     attention, random = head.attention[task.name], np.random.default_rng(job.seed)
     _, windows = reader_for(head.recipe.reading).windows(*graph_inputs(essays))
-    rows, owners = rows_of(windows), windows.owners.numpy()
+    rows, owners = rows_of(windows), windows.segment_ids.numpy()
 
     def read(batch: np.ndarray) -> Batch:
         return job.encoders.batch(head.checkpoint, attention, [rows[index] for index in batch])

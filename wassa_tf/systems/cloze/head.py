@@ -17,7 +17,7 @@ from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.stance import Stance
 from wassa_tf.systems.details import writer_columns
 from wassa_tf.systems.head import UNFAMILIAR, Head
-from wassa_tf.systems.reader import Encoded
+from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
 

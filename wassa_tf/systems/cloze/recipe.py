@@ -1,22 +1,15 @@
 """The settings of our own systems."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Self
-
-import numpy as np
+from typing import ClassVar, Self
 
 from wassa_tf.encoder.checkpoint import DISTILROBERTA, MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
-from wassa_tf.encoder.reading import Pooling, Reading
+from wassa_tf.encoder.configs import Pooling
+from wassa_tf.encoder.configs import PreprocessorConfig as Reading
 from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.tasks import Task
-
-if TYPE_CHECKING:
-    from wassa_tf.systems.head import Head
-    from wassa_tf.systems.job import Job
-    from wassa_tf.systems.spec import HeadSpec
 
 SYSTEMS = {
     "base": "every task from one pass through roberta-base, read at a cloze",
@@ -82,16 +75,6 @@ class ClozeRecipe(Recipe):
             raise InputError("That model cannot see identity or typing. Leave out --start-from.")
         kept = ("reading", "pooling", "attention_layer", "attention_heads", "attention_weight")
         return replace(self, **{name: getattr(start, name) for name in kept})
-
-    def fit(self, job: "Job") -> "Head":
-        from wassa_tf.systems.cloze.fit import fit_cloze
-
-        return fit_cloze(self, job)
-
-    def build(self, spec: "HeadSpec", arrays: Mapping[str, np.ndarray], precision: str) -> "Head":
-        from wassa_tf.systems.cloze.head import ClozeHead
-
-        return ClozeHead(spec)
 
 
 _ESSAYS = Reading(

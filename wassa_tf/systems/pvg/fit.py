@@ -13,10 +13,10 @@ from wassa_tf.encoder.pooling import FrozenPool
 from wassa_tf.progress import progress
 from wassa_tf.schema import IRI, PERSONALITY
 from wassa_tf.systems.job import Job, graph_inputs
+from wassa_tf.systems.preprocessor import Encoded, preprocessor_for
 from wassa_tf.systems.pvg.head import TABLE_2, PvgHead, lexical_scorers
 from wassa_tf.systems.pvg.network import Examples, main_output, train_network
 from wassa_tf.systems.pvg.recipe import PvgRecipe, emotion_targets
-from wassa_tf.systems.reader import Encoded, reader_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text import lexicons
 
@@ -26,10 +26,10 @@ _FEATURES = {"nrc": 6, "empath": 15}  # as many as Table 2 has
 
 def fit_pvg(recipe: PvgRecipe, job: Job) -> PvgHead:
     (task,) = job.tasks
-    reader = reader_for(recipe.reading)
-    pool = FrozenPool.of(recipe.pooling, recipe.reading, reader.checkpoint)
+    preprocessor = preprocessor_for(recipe.reading)
+    pool = FrozenPool.of(recipe.pooling, recipe.reading, preprocessor.checkpoint)
     train, dev = (
-        reader.read(*graph_inputs(it), job.encoders, [pool]) for it in (job.train, job.dev)
+        preprocessor.read(*graph_inputs(it), job.encoders, [pool]) for it in (job.train, job.dev)
     )
     spec, nrc = HeadSpec(job.tasks, recipe), lexicons.official_nrc(job.nrc) if job.nrc else None
     _describe_writers(spec, recipe, job.train)

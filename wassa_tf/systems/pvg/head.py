@@ -12,9 +12,9 @@ from wassa_tf.errors import InputError
 from wassa_tf.schema import AGE_BANDS, IRI, PERSONALITY, WITHOUT_LEXICONS
 from wassa_tf.systems.details import writer_columns
 from wassa_tf.systems.head import Head
+from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.pvg.network import build_network, main_output
 from wassa_tf.systems.pvg.recipe import PvgRecipe
-from wassa_tf.systems.reader import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.text import lexicons
 

@@ -1,22 +1,16 @@
 """PVG's settings: one recipe for each row of the paper's Table 3."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from wassa_tf.encoder.reading import Pooling, Reading
+from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
 from wassa_tf.schema import DEMOGRAPHICS, TRAITS
 from wassa_tf.systems.recipe import Recipe, mostly_has
 from wassa_tf.tasks import Score, Task
 from wassa_tf.tasks.shipped import DISTRESS, EMOTION
-
-if TYPE_CHECKING:
-    from wassa_tf.systems.head import Head
-    from wassa_tf.systems.job import Job
-    from wassa_tf.systems.spec import HeadSpec
 
 SYSTEMS = {
     "pvg": "Kulkarni et al. 2021: pvg-multitask for empathy, pvg-lexicons for distress",
@@ -29,7 +23,7 @@ SYSTEMS = {
 
 @dataclass(frozen=True)
 class PvgRecipe(Recipe):
-    reading: Reading = field(default=Reading(clean=True, max_tokens=200))
+    reading: PreprocessorConfig = field(default=PreprocessorConfig(clean=True, max_tokens=200))
     pooling: Pooling = field(default=Pooling())
     demographics: bool = True
     traits: bool = True
@@ -67,16 +61,6 @@ class PvgRecipe(Recipe):
         return replace(
             self, demographics=demographics, traits=traits, emotion_task=emotions
         ), absent
-
-    def fit(self, job: "Job") -> "Head":
-        from wassa_tf.systems.pvg.fit import fit_pvg
-
-        return fit_pvg(self, job)
-
-    def build(self, spec: "HeadSpec", arrays: Mapping[str, np.ndarray], precision: str) -> "Head":
-        from wassa_tf.systems.pvg.head import PvgHead
-
-        return PvgHead.from_arrays(spec, arrays)
 
 
 def emotion_targets(corpus: pd.DataFrame) -> np.ndarray:

@@ -11,7 +11,7 @@ import tensorflow as tf
 from wassa_tf.encoder.cache import Rows, rows_of
 from wassa_tf.progress import progress
 from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.reader import reader_for
+from wassa_tf.systems.preprocessor import preprocessor_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.systems.tuned.head import TunedHead
 from wassa_tf.systems.tuned.optimizer import FusedAdamW
@@ -38,10 +38,13 @@ def start_tuning(recipe: TuningRecipe, job: Job, steps: int) -> Stepper:
 
 def fit_tuned(recipe: TuningRecipe, job: Job) -> TunedHead:
     (task,) = job.tasks
-    reader = reader_for(recipe.reading)
-    _, windows = reader.windows(*graph_inputs(job.train))
+    preprocessor = preprocessor_for(recipe.reading)
+    _, windows = preprocessor.windows(*graph_inputs(job.train))
     # Each window of a long essay is an example with the essay's label.
-    rows, targets = rows_of(windows), task.targets(job.train[task.taught])[windows.owners.numpy()]
+    rows, targets = (
+        rows_of(windows),
+        task.targets(job.train[task.taught])[windows.segment_ids.numpy()],
+    )
     dev_targets = task.targets(job.dev[task.true])
     steps = -(-len(rows) // recipe.batch_size)
     stepper = start_tuning(recipe, job, steps * recipe.epochs)

@@ -9,7 +9,7 @@ from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.reader import Encoded
+from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.systems.tuned.recipe import TuningRecipe
 

@@ -1,21 +1,13 @@
 """The settings of IUCL (Chen, Ju and Kübler, 2022) and of LLMPathy (Hasan et al.)."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
-
-import numpy as np
+from typing import ClassVar
 
 from wassa_tf.encoder.checkpoint import ROBERTA_LARGE
-from wassa_tf.encoder.reading import Reading
+from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.schema import DEMOGRAPHICS
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.tasks import Score, Task
-
-if TYPE_CHECKING:
-    from wassa_tf.systems.head import Head
-    from wassa_tf.systems.job import Job
-    from wassa_tf.systems.spec import HeadSpec
 
 SYSTEMS = {
     "iucl": "Chen, Ju and Kübler 2022: fine-tuned roberta-large",
@@ -46,19 +38,9 @@ class TuningRecipe(Recipe):
     def writer_columns(self) -> tuple[str, ...]:
         return (*DEMOGRAPHICS, "income") * self.reading.writer_sentences
 
-    def fit(self, job: "Job") -> "Head":
-        from wassa_tf.systems.tuned.fit import fit_tuned
-
-        return fit_tuned(self, job)
-
-    def build(self, spec: "HeadSpec", arrays: Mapping[str, np.ndarray], precision: str) -> "Head":
-        from wassa_tf.systems.tuned.head import TunedHead
-
-        return TunedHead(spec, precision)
-
 
 _LLMPATHY = TuningRecipe(
-    Reading(),
+    PreprocessorConfig(),
     learning_rate=3e-5,
     epochs=20,
     betas=(0.9, 0.98),
@@ -74,7 +56,7 @@ def recipe_for(system: str, task: Task) -> TuningRecipe:
         return _LLMPATHY
     # The lengths and epochs are the paper's. The optimiser's settings are usual values, and ours.
     tokens, epochs = (128, 25) if isinstance(task, Score) else (512, 2)
-    reading = Reading(ROBERTA_LARGE, max_tokens=tokens)
+    reading = PreprocessorConfig(ROBERTA_LARGE, max_tokens=tokens)
     recipe = TuningRecipe(reading, learning_rate=1e-5, epochs=epochs)
     if system == "iucl-2" and isinstance(task, Score):
         return replace(recipe, reading=replace(reading, max_tokens=256), batch_size=8)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora.codings import CODES
-from wassa_tf.evaluation import bootstrap
-from wassa_tf.evaluation.metrics import paired
+from wassa_tf.metrics import bootstrap
+from wassa_tf.metrics.measures import paired
 from wassa_tf.schema import AGE_BANDS
 from wassa_tf.tasks import Figures, Score, Task
 

@@ -114,12 +114,12 @@ class SubwordTokenizer(keras.layers.Layer):
         return self._traced(texts)
 
     def _tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        chunks, owners = self._split(texts)
+        chunks, segment_ids = self._split(texts)
         distinct, which = tf.unique(chunks)
         ids, id_splits = (tf.cast(it, tf.int32) for it in self._encode(distinct))
         starts, ends = tf.gather(id_splits, which), tf.gather(id_splits, which + 1)
         places = tf.raw_ops.RaggedRange(starts=starts, limits=ends, deltas=1, Tsplits=tf.int32)
-        text_splits = tf.gather(places.rt_nested_splits, row_splits(owners, tf.size(texts)))
+        text_splits = tf.gather(places.rt_nested_splits, row_splits(segment_ids, tf.size(texts)))
         values = tf.gather(ids, places.rt_dense_values)
         return tf.RaggedTensor.from_row_splits(values, text_splits, validate=False)
 
@@ -130,6 +130,6 @@ class SubwordTokenizer(keras.layers.Layer):
         return super().get_config() | {"folder": str(self.folder)}
 
 
-def row_splits(owners: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+def row_splits(segment_ids: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Where each row starts, and the last ends, given each item's row in sorted order."""
-    return tf.searchsorted(owners, tf.range(rows + 1))
+    return tf.searchsorted(segment_ids, tf.range(rows + 1))

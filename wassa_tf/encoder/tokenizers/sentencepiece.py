@@ -8,8 +8,8 @@ import keras
 import tensorflow as tf
 import tensorflow_text as tf_text
 
+from wassa_tf.encoder.tokenizers.subwords import SubwordTokenizer, unsupported
 from wassa_tf.text.splitting import split_around
-from wassa_tf.text.subwords import SubwordTokenizer, unsupported
 
 # From sentencepiece_model.proto: the numbers of its fields, and two types of piece.
 _PIECES, _NORMALIZER_SPEC, _TEXT, _CHARACTER_MAP = 1, 3, 1, 2

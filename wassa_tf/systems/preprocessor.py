@@ -8,15 +8,15 @@ import keras
 import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import Checkpoint, find_checkpoint
+from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.encoder.live import Encoders
 from wassa_tf.encoder.pooling import Pool
-from wassa_tf.encoder.reading import Reading
 from wassa_tf.encoder.roberta import shared_tokenizer
+from wassa_tf.encoder.windows import Windows, make_windows
 from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS
-from wassa_tf.systems.tuned.iucl import writer_sentences
+from wassa_tf.systems.writer_sentences import writer_sentences
 from wassa_tf.text.blinding import Blinder
 from wassa_tf.text.cleaning import Cleaner
-from wassa_tf.text.windows import Windows, make_windows
 
 shared_blinder = functools.cache(Blinder)
 
@@ -33,8 +33,8 @@ class Encoded(NamedTuple):
     context: EarlierTurns | None = None
 
 
-class Reader(keras.layers.Layer):
-    def __init__(self, reading: Reading, checkpoint: Checkpoint) -> None:
+class Preprocessor(keras.layers.Layer):
+    def __init__(self, reading: PreprocessorConfig, checkpoint: Checkpoint) -> None:
         super().__init__()
         self.reading, self.checkpoint = reading, checkpoint
         self.tokenizer = shared_tokenizer(checkpoint.folder, checkpoint.revision)
@@ -72,7 +72,7 @@ class Reader(keras.layers.Layer):
         first = tf.math.unsorted_segment_min(tf.range(tf.size(keys)), which, tf.size(distinct))
         text, windows = self.windows(tf.gather(texts, first), tf.gather(writer, first))
         features = [
-            tf.gather(tf.math.segment_mean(encoded, windows.owners), which)
+            tf.gather(tf.math.segment_mean(encoded, windows.segment_ids), which)
             for encoded in encoders.encode(self.checkpoint, pools, windows)
         ]
         return Encoded(tf.gather(text, which), features, tf.gather(windows.was_cut, which))
@@ -106,8 +106,8 @@ class Reader(keras.layers.Layer):
         return Encoded(both.text[:count], own, both.was_cut[:count], turns)
 
 
-def reader_for(reading: Reading) -> Reader:
-    return _shared_reader(reading, find_checkpoint(reading.encoder, reading.revision))
+def preprocessor_for(reading: PreprocessorConfig) -> Preprocessor:
+    return _shared_preprocessor(reading, find_checkpoint(reading.encoder, reading.revision))
 
 
-_shared_reader = functools.cache(Reader)
+_shared_preprocessor = functools.cache(Preprocessor)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from wassa_tf.encoder.reading import Reading
+from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.schema import NOTES, STATUS_CODES, STATUS_NOTES, WRITER_COLUMNS
 
 _KEPT = {"head": "first", "tail": "last", "middle": "middle"}
@@ -21,7 +21,7 @@ def status_outputs(status: tf.Tensor) -> dict[str, tf.Tensor]:
     return {"note": tf.gather(STATUS_NOTES, status), "note_codes": tf.gather(STATUS_CODES, status)}
 
 
-def cut_note(reading: Reading, was_cut: tf.Tensor) -> Note:
+def cut_note(reading: PreprocessorConfig, was_cut: tf.Tensor) -> Note:
     kept = _KEPT.get(reading.long_text)
     return Note("cut", was_cut, f"cut: only the {kept} {reading.max_tokens} tokens were read")
 

@@ -7,8 +7,8 @@ import keras
 import tensorflow as tf
 import tensorflow_text as tf_text
 
+from wassa_tf.encoder.tokenizers.subwords import SubwordTokenizer
 from wassa_tf.text.splitting import SPACE, split_around
-from wassa_tf.text.subwords import SubwordTokenizer
 from wassa_tf.text.tables import lookup_table
 from wassa_tf.text.unicode import character_table, replace_characters
 

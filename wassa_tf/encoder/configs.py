@@ -8,7 +8,7 @@ LONG_TEXT = ("head", "tail", "middle", "sliding", "parts")
 
 
 @dataclass(frozen=True)
-class Reading:
+class PreprocessorConfig:
     """From an essay to windows of token ids."""
 
     encoder: str = ROBERTA_BASE

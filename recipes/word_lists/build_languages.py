@@ -1,4 +1,4 @@
-"""Write the screen's model of languages: `python -m wassa_tf.text.build_languages`.
+"""Write the screen's model of languages: `python -m recipes.word_lists.build_languages`.
 
 Only this script needs wordfreq. The file that it writes is part of the package.
 """
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 import tensorflow as tf
 
-from wassa_tf.text import extra_words
+from recipes.word_lists import extra_words
 from wassa_tf.text.languages import (
     COST_STEP,
     MODEL_FILE,
@@ -48,9 +48,9 @@ def _listed(name: str, rarest: float, romanise: bool = False) -> Frequencies:
         if (frequency := 10 ** (-number / 100)) >= rarest
         for word in bucket
     ]
-    words, owners = distinct_words(Fold()(tf.constant([word for word, _ in entries])))
+    words, segment_ids = distinct_words(Fold()(tf.constant([word for word, _ in entries])))
     found: Frequencies = {}
-    for word, owner in zip(map(bytes.decode, words.numpy()), owners.numpy(), strict=True):
+    for word, owner in zip(map(bytes.decode, words.numpy()), segment_ids.numpy(), strict=True):
         found[word] = found.get(word, 0) + entries[owner][1]
     return found
 

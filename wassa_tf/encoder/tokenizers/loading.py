@@ -3,9 +3,14 @@
 from pathlib import Path
 
 from wassa_tf.encoder.families import damaged, require_text_ops
+from wassa_tf.encoder.tokenizers.bpe import Tokenizer
+from wassa_tf.encoder.tokenizers.subwords import (
+    Description,
+    SubwordTokenizer,
+    read_description,
+    unsupported,
+)
 from wassa_tf.errors import InputError
-from wassa_tf.text.subwords import Description, SubwordTokenizer, read_description, unsupported
-from wassa_tf.text.tokenizer import Tokenizer
 
 
 def load_tokenizer(folder: Path) -> SubwordTokenizer:
@@ -30,7 +35,7 @@ def _class_for(folder: Path, description: Description) -> type[SubwordTokenizer]
         raise unsupported(folder, f"a {kind} model")
     # Imported only now, so that English models run where tensorflow-text cannot be installed.
     require_text_ops(str(folder))
-    from wassa_tf.text.sentencepiece import SentencePieceTokenizer
-    from wassa_tf.text.wordpiece import WordPieceTokenizer
+    from wassa_tf.encoder.tokenizers.sentencepiece import SentencePieceTokenizer
+    from wassa_tf.encoder.tokenizers.wordpiece import WordPieceTokenizer
 
     return WordPieceTokenizer if kind == "WordPiece" else SentencePieceTokenizer

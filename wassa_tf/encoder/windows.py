@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from wassa_tf.text.subwords import SubwordTokenizer
+from wassa_tf.encoder.tokenizers.subwords import SubwordTokenizer
 
 
 class Windows(NamedTuple):
     ids: tf.Tensor  # [windows, longest], padded on the right
     lengths: tf.Tensor  # [windows]
-    owners: tf.Tensor  # [windows], the text that each came from
+    segment_ids: tf.Tensor  # [windows], the text that each came from
     was_cut: tf.Tensor  # [texts], whether any of a text went unread
 
 
@@ -34,13 +34,13 @@ def make_windows(
         suffixes = tokens[:, :0]
     lengths, suffix_lengths = tokens.row_lengths(), suffixes.row_lengths()
     room = max_tokens - 2 - suffix_lengths
-    owners, starts, sizes = _spans(lengths, room, long_text)
+    segment_ids, starts, sizes = _spans(lengths, room, long_text)
 
     source = tf.concat([tokens.values, suffixes.values, [tokenizer.end_id]], axis=0)
-    text_start = (tf.gather(tokens.row_splits, owners) + starts)[:, None]
-    suffix_start = tf.size(tokens.values) + tf.gather(suffixes.row_splits, owners)[:, None]
+    text_start = (tf.gather(tokens.row_splits, segment_ids) + starts)[:, None]
+    suffix_start = tf.size(tokens.values) + tf.gather(suffixes.row_splits, segment_ids)[:, None]
     text_end = sizes[:, None]
-    suffix_end = text_end + tf.gather(suffix_lengths, owners)[:, None]
+    suffix_end = text_end + tf.gather(suffix_lengths, segment_ids)[:, None]
 
     place = tf.range(tf.maximum(tf.reduce_max(suffix_end), 0) + 1)[None]
     index = tf.where(place < text_end, text_start + place, suffix_start + place - text_end)
@@ -48,7 +48,7 @@ def make_windows(
     ids = tf.where(place <= suffix_end, ids, tokenizer.pad_id)
     ids = tf.pad(ids, [[0, 0], [1, 0]], constant_values=tokenizer.start_id)
     was_cut = (lengths > room) & (long_text in ("head", "tail", "middle"))
-    return Windows(ids, suffix_end[:, 0] + 2, owners, was_cut)
+    return Windows(ids, suffix_end[:, 0] + 2, segment_ids, was_cut)
 
 
 def _spans(lengths: tf.Tensor, room: tf.Tensor, long_text: str) -> tuple[tf.Tensor, ...]:
@@ -61,11 +61,11 @@ def _spans(lengths: tf.Tensor, room: tf.Tensor, long_text: str) -> tuple[tf.Tens
     step = room // 2 if long_text == "sliding" else room
     counts = 1 + (excess + step - 1) // step
     numbers = tf.ragged.range(counts, row_splits_dtype=tf.int32)
-    owners, number = numbers.value_rowids(), numbers.values
-    length, count = tf.gather(lengths, owners), tf.gather(counts, owners)
+    segment_ids, number = numbers.value_rowids(), numbers.values
+    length, count = tf.gather(lengths, segment_ids), tf.gather(counts, segment_ids)
     if long_text == "sliding":
-        start = tf.minimum(number * tf.gather(step, owners), tf.gather(excess, owners))
-        return owners, start, tf.gather(lengths - excess, owners)
+        start = tf.minimum(number * tf.gather(step, segment_ids), tf.gather(excess, segment_ids))
+        return segment_ids, start, tf.gather(lengths - excess, segment_ids)
     # Equal parts, so that the last window is never a scrap of a sentence.
     start = number * length // count
-    return owners, start, (number + 1) * length // count - start
+    return segment_ids, start, (number + 1) * length // count - start

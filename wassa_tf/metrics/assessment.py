@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora.leaks import knows_writers, people, writer_groups
-from wassa_tf.evaluation import bootstrap
-from wassa_tf.evaluation.audit import audit
-from wassa_tf.evaluation.metrics import as_measured, measure, paired, tasks_of
+from wassa_tf.metrics import bootstrap
+from wassa_tf.metrics.audit import audit
+from wassa_tf.metrics.measures import as_measured, measure, paired, tasks_of
 from wassa_tf.tasks import Figures, Task
 
 _LOWER_IS_BETTER = ("rmse",)

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from wassa_tf.encoder.tokenizers.subwords import SubwordTokenizer, row_splits
 from wassa_tf.text.splitting import SPACE, split_around
-from wassa_tf.text.subwords import SubwordTokenizer, row_splits
 from wassa_tf.text.tables import lookup_table
 
 # RE2 has no look-ahead. Splitting first at each run's last blank does the reference's `\s+(?!\S)`.
@@ -56,9 +56,9 @@ class Tokenizer(SubwordTokenizer):
         return split_around(texts, _CHUNK)
 
     def _encode(self, chunks: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        words, owners = split_around(chunks, _WORD)
+        words, segment_ids = split_around(chunks, _WORD)
         ids, word_splits = self._encode_words(words)
-        return ids, tf.gather(word_splits, row_splits(owners, tf.size(chunks)))
+        return ids, tf.gather(word_splits, row_splits(segment_ids, tf.size(chunks)))
 
     def _encode_words(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         splits = _splits(tf.strings.length(words))

@@ -1,7 +1,7 @@
-"""Writes data/names.txt, the personal names that `Blinder` hides.
+"""Writes wassa_tf/text/data/names.txt, the personal names that `Blinder` hides.
 
     pip install faker names
-    python -m wassa_tf.text.build_names /usr/share/dict/words
+    python -m recipes.word_lists.build_names /usr/share/dict/words
 
 A name that could be something else is written with a capital, and is hidden only where it has one.
 Saved models rely on this list, so a new one needs a new file name.
@@ -84,7 +84,7 @@ def main(dictionary: Path) -> None:
     rare = first | usable(_from_faker(_FIRST, sys.maxsize))
     doubtful = {*map(str.capitalize, rare - words - plain), *_ALSO_WORDS.split()}
     lines = sorted(plain) + sorted(doubtful)
-    Path(__file__).with_name("data").joinpath("names.txt").write_text(
+    (Path(__file__).parents[2] / "wassa_tf/text/data/names.txt").write_text(
         "\n".join(lines) + "\n", "utf-8"
     )
 

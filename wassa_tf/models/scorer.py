@@ -9,14 +9,17 @@ import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.live import Encoders, LiveEncoders, Need
+from wassa_tf.models import notes
 from wassa_tf.schema import CONTEXT_TURNS, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
-from wassa_tf.systems import notes
+from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.details import writer_columns
 from wassa_tf.systems.head import UNFAMILIAR, Head
-from wassa_tf.systems.reader import reader_for
+from wassa_tf.systems.preprocessor import preprocessor_for
+from wassa_tf.systems.pvg.head import PvgHead
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.samples import samples_for
 from wassa_tf.systems.spec import HeadSpec
+from wassa_tf.systems.tuned.head import TunedHead
 from wassa_tf.text.screening import SCORED, Screen
 
 Outputs = dict[str, tf.Tensor]
@@ -37,7 +40,14 @@ def screened_context(screen: Screen, context: tf.Tensor) -> tf.Tensor:
 
 
 def restore_head(spec: HeadSpec, arrays: Mapping[str, np.ndarray], precision: str) -> Head:
-    head = spec.recipe.build(spec, arrays, precision)
+    """The head that a model folder holds as `spec` and `arrays`."""
+    head: Head
+    if spec.recipe.kind == "cloze":
+        head = ClozeHead(spec)
+    elif spec.recipe.kind == "pvg":
+        head = PvgHead.from_arrays(spec, arrays)
+    else:
+        head = TunedHead(spec, precision)
     head.restore(arrays)
     return head
 
@@ -51,11 +61,15 @@ class Scorer(keras.layers.Layer):
         self.heads = list(dict.fromkeys(head for heads in routes.values() for head in heads))
         self.routes = [(task, [self.heads.index(h) for h in hs]) for task, hs in routes.items()]
         readings = dict.fromkeys(head.spec.recipe.reading for head in self.heads)
-        self.readers = [reader_for(reading) for reading in readings]
+        self.preprocessors = [preprocessor_for(reading) for reading in readings]
         self.screen = screen_for([head.spec.recipe for head in self.heads])
         if isinstance(encoders, str):
             needs = [
-                Need(head.checkpoint, head.pools, samples_for(reader_for(head.spec.recipe.reading)))
+                Need(
+                    head.checkpoint,
+                    head.pools,
+                    samples_for(preprocessor_for(head.spec.recipe.reading)),
+                )
                 for head in self.heads
             ]
             encoders = LiveEncoders(needs, encoders)
@@ -101,8 +115,8 @@ class Scorer(keras.layers.Layer):
         """[batch, features]: what the last head reads of each text, or NaN if it gets no score."""
         texts, status = self.screen(essays)
         head, unknown = self.heads[-1], tf.fill([tf.size(texts), len(WRITER_COLUMNS)], math.nan)
-        reader = reader_for(head.spec.recipe.reading)
-        (features,) = reader.read(texts, unknown, self.encoders, [head.pool]).features
+        preprocessor = preprocessor_for(head.spec.recipe.reading)
+        (features,) = preprocessor.read(texts, unknown, self.encoders, [head.pool]).features
         return tf.where((status == SCORED)[:, None], features, math.nan)
 
     def _score_screened(self, texts: tf.Tensor, writer: tf.Tensor, context: tf.Tensor) -> Outputs:
@@ -111,15 +125,17 @@ class Scorer(keras.layers.Layer):
         writer = tf.where((writer >= low) & (writer <= high), writer, math.nan)
         unusable = {head: _unusable(head.spec, writer) for head in self.heads}
         raw, cut_notes = {}, {}
-        for reader in self.readers:
-            heads = [head for head in self.heads if head.spec.recipe.reading == reader.reading]
+        for preprocessor in self.preprocessors:
+            heads = [
+                head for head in self.heads if head.spec.recipe.reading == preprocessor.reading
+            ]
             pools = [pool for head in heads for pool in head.pools]
             if any(head.spec.recipe.reads_context for head in heads):
                 earlier = screened_context(self.screen, context)
-                read = reader.read_with_context(texts, writer, earlier, self.encoders, pools)
+                read = preprocessor.read_with_context(texts, writer, earlier, self.encoders, pools)
             else:
-                read = reader.read(texts, writer, self.encoders, pools)
-            cut_notes[reader] = notes.cut_note(reader.reading, read.was_cut)
+                read = preprocessor.read(texts, writer, self.encoders, pools)
+            cut_notes[preprocessor] = notes.cut_note(preprocessor.reading, read.was_cut)
             pooled = dict(zip(pools, read.features, strict=True))
             for head in heads:
                 own = read._replace(features=[pooled[pool] for pool in head.pools])

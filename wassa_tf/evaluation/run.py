@@ -16,12 +16,12 @@ from wassa_tf.corpora.leaks import Overlap, overlap
 from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.assessment import assess, compare_fairly
+from wassa_tf.evaluation import entrants
+from wassa_tf.evaluation.entrants import Entrant
 from wassa_tf.evaluation.prediction_files import prediction_columns
-from wassa_tf.scoring import entrants
+from wassa_tf.metrics.assessment import assess, compare_fairly
 from wassa_tf.scoring.columns import TEXT_COLUMN
 from wassa_tf.scoring.conversations import ContextColumns, frame_with_context
-from wassa_tf.scoring.entrants import Entrant
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tables.columns import find_column, find_text_column
 from wassa_tf.tasks import Figures, Scale, Score, Task, check_names

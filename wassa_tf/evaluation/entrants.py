@@ -12,8 +12,8 @@ import pandas as pd
 from wassa_tf.corpora.companions import Source, name_of
 from wassa_tf.corpora.leaks import seen_rows, unseen_by_model
 from wassa_tf.errors import InputError
-from wassa_tf.evaluation.metrics import paired
 from wassa_tf.evaluation.prediction_files import parse_predictions, read_predictions, tasks_in
+from wassa_tf.metrics.measures import paired
 from wassa_tf.models.catalogue import find_model
 from wassa_tf.models.folder import Model
 from wassa_tf.schema import WRITER_COLUMNS

@@ -1,0 +1,1 @@
+"""An encoder's tokenizer, read from its files and run as TensorFlow ops."""
