@@ -5,10 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from pytest import approx
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, jaccard_score, precision_score, roc_auc_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from wassa_tf import __version__
@@ -169,7 +171,7 @@ def test_no_row_is_dropped_for_its_label(column, label):
         assert (figures["n"], figures["accuracy"]) == (100, 1)
     else:
         assert (figures["n"], figures["unscored"]) == (120, 0)
-        assert figures["accuracy"] == approx(100 / 120) and figures["macro_f1"] < 0.7
+        assert figures["accuracy"] == approx(100 / 120) and figures["macro_f1"] < 0.91
 
 
 def test_joined_labels_are_binarised(essays):
@@ -182,7 +184,57 @@ def test_joined_labels_are_binarised(essays):
         assert results["emotion"][f"{average}_f1"] == approx(f1_score(*binarised, average=average))
     assert results["tasks"][0]["kind"] == "labels"
     assert results["emotion"]["never_predicted"] == ["disgust"]
-    assert "where the shared task's scorers count 1" in page("r.html")
+    assert "That of 2022 counts 1" in page("r.html")
+
+
+@pytest.mark.filterwarnings("ignore:unknown class")
+@pytest.mark.parametrize("first", ["Hope/Sadness", "Hope"])
+def test_the_2023_track_is_scored_over_its_gold_classes(first):
+    gold = [first, "Sadness", "Anger", "Neutral", "Anger"]
+    given = ["Sadness", "Sadness", "Fear", "Neutral", "Anger"]
+    table = pd.DataFrame({"essay_id": range(5), "speaker_id": range(5), "emotion": gold})
+    figures = evaluate(table.assign(pred_emotion=given))["emotion"]
+    sides = [[label.split("/") for label in side] for side in (gold, given)]
+    hot = list(map(MultiLabelBinarizer().fit(sides[0]).transform, sides))
+    assert figures["macro_f1"] == approx(f1_score(*hot, average="macro"))
+    precision = precision_score(*hot, average="macro", zero_division=0)
+    assert figures["macro_precision"] == approx(precision)
+    assert figures["micro_jaccard"] == approx(jaccard_score(*hot, average="micro"))
+
+
+def test_classes_with_probabilities_get_an_auc():
+    random = np.random.default_rng(0)
+    classes, true = ["a", "b", "c"], random.integers(3, size=60)
+    counts = random.integers(1, 4, (60, 3)) + np.eye(3)[true]  # few values, so many ties
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    table = pd.DataFrame(shares, columns=[f"pred_kind_{name}" for name in classes])
+    table = table.assign(kind=np.take(classes, true), pred_kind=np.take(classes, shares.argmax(1)))
+    figures = evaluate(table)["kind"]
+    assert figures["auc"] == approx(roc_auc_score(true, shares, multi_class="ovr"))
+    assert figures["intervals"]["auc"][0] < figures["auc"] < figures["intervals"]["auc"][1]
+    assert "auc" not in evaluate(table[["kind", "pred_kind"]])["kind"]
+
+
+def test_the_audit_names_groups_as_the_file_does():
+    table = pd.DataFrame({"gender": [1, 2] * 6, "education": [4, 1, 4] * 4, "age": [1, 2, 2] * 4})
+    table = table.assign(race=["Māori", "māori ", "White", ""] * 3, empathy=3.0)
+    table["pred_empathy"] = 3.0 + (table["gender"] == 1)
+
+    def biases(source, detail, **options):
+        groups = evaluate(source, **options)["audit"]["empathy"][detail]
+        return {group["group"]: group["bias"] for group in groups}
+
+    labels = {"gender": {1: "Female", 2: "Male"}, "education": {1: "School", 4: "Postgraduate"}}
+    labels["age"] = {1: "18-29", 2: "30 or more"}
+    pyreadstat.write_sav(table, "study.sav", variable_value_labels=labels)
+    assert biases("study.sav", "gender") == {"Female": 1, "Male": 0}
+    assert biases("study.sav", "gender", gold=table[["empathy"]]) == {"Female": 1, "Male": 0}
+    assert list(biases("study.sav", "education")) == ["School", "Postgraduate"]
+    assert list(biases("study.sav", "age")) == ["18-29", "30 or more"]
+    assert biases(table, "gender") == {"code 1": 1, "code 2": 0}
+    assert list(biases(table, "race")) == ["White", "Māori", "unknown"]
+    table.to_csv("messages_train_ready_for_WS.tsv", sep="\t", index=False)
+    assert biases("messages_train_ready_for_WS.tsv", "gender") == {"male": 1, "female": 0}
 
 
 def test_a_slash_in_a_class_name_joins_nothing():

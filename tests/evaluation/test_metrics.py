@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from wassa_tf.corpora.groups import group_names
 from wassa_tf.errors import InputError
 from wassa_tf.metrics.assessment import assess, compare, summarise_seeds
 from wassa_tf.metrics.measures import measure
@@ -79,7 +80,7 @@ def test_intervals_resample_writers_and_not_essays(corpus, predictions):
 
 def test_the_audit_finds_a_badly_served_group_and_marks_small_ones(corpus):
     predictions = pd.DataFrame({"pred_empathy": corpus["true_empathy"] - (corpus["gender"] == 2)})
-    results = assess(corpus, predictions, TASKS)
+    results = assess(corpus.join(group_names(corpus, published=True)), predictions, TASKS)
     audit = json.loads(json.dumps(results, allow_nan=False))["audit"]["empathy"]
     male, female, other = audit["gender"]
     assert (male["group"], male["rmse"], male["too_small"]) == ("male", 0, False)

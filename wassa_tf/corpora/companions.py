@@ -42,7 +42,11 @@ def with_gold(
         )
     labels = _in_order_of(frame, labels, source, name_of(gold))
     replaced = [column for name in labels for column in matching_columns(frame.columns, name)]
-    return pd.concat([frame.drop(columns=replaced), labels], axis=1)
+    joined = pd.concat([frame.drop(columns=replaced), labels], axis=1)
+    meanings = frame.attrs.get("value_labels", {})
+    kept = {column: codes for column, codes in meanings.items() if column not in replaced}
+    joined.attrs["value_labels"] = kept | labels.attrs.get("value_labels", {})
+    return joined
 
 
 def _read_gold(gold: Source, wanted: Sequence[str]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 from wassa_tf.corpora import releases
 from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of, with_gold, with_writers
 from wassa_tf.corpora.details import check_coding, has_columns, parse_details
+from wassa_tf.corpora.groups import group_names
 from wassa_tf.corpora.writers import find_writer_column, writer_ids
 from wassa_tf.errors import InputError
 from wassa_tf.schema import CONTEXT_COLUMNS, DEMOGRAPHICS, TRAITS, WRITER_COLUMNS
@@ -68,7 +69,7 @@ class Corpus:
 def read_corpus(
     corpus: Corpus, tasks: Sequence[Task] = (), details: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The columns `essay`, `id`, `writer` and `study`, the writers' details, and each `Task.true`.
+    """The columns `essay`, `id`, `writer` and `study`, details, groups and each `Task.true`.
 
     With a column of conversations or of context, also `CONTEXT_COLUMNS` and `thread`.
 
@@ -118,7 +119,8 @@ def read_essays(
         read = [name for name in branch if name in details]
         if read and has_columns(table.columns, branch):
             check_coding([table], read, source)
-    return essays.join(parse_details(table, WRITER_COLUMNS, None)), table
+    groups = group_names(table, published=bool(releases.terms_of(corpus.path)))
+    return essays.join(parse_details(table, WRITER_COLUMNS, None)).join(groups), table
 
 
 def label_cells(corpus: Corpus, table: pd.DataFrame, task: Task) -> pd.Series:

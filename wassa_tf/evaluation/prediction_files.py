@@ -97,12 +97,13 @@ def parse_predictions(made: pd.DataFrame, tasks: Sequence[Task], source: str) ->
     """The columns of `tasks` in `made`, which came from `source`, as numbers and labels."""
     parsed = {}
     for task in tasks:
+        numeric = [f"pred_{name}" for name in task.outputs]
         if not isinstance(task, Score):
+            numeric.remove(task.predicted)
             words = made[task.predicted].map(folded).astype(str)
             labels = task.parse(made[task.predicted], source)
             parsed[task.predicted] = labels.mask((labels == "") & ~words.isin(_EMPTY), words)
-            continue
-        for column in filter(made.__contains__, (f"pred_{name}" for name in task.outputs)):
+        for column in filter(made.__contains__, numeric):
             parsed[column], unreadable = parse_numbers(made[column])
             if unreadable.any():
                 where = first_marked(made[column], unreadable, source)

@@ -23,8 +23,9 @@ from wassa_tf.metrics.assessment import assess, compare_fairly
 from wassa_tf.scoring.columns import TEXT_COLUMN
 from wassa_tf.scoring.conversations import ContextColumns, frame_with_context
 from wassa_tf.scoring.predictor import Predictor
+from wassa_tf.scoring.submission import COLUMNS_OF_2023
 from wassa_tf.tables.columns import find_column, find_text_column
-from wassa_tf.tasks import Figures, Scale, Score, Task, check_names
+from wassa_tf.tasks import Figures, OneOf, Scale, Score, SeveralOf, Task, check_names
 
 log = logging.getLogger(__name__)
 
@@ -244,6 +245,9 @@ def _labelled(
     source = study.title if study.gold is None else f"{study.title} with {name_of(study.gold)}"
     tasks, unlabelled = [], []
     for task in wanted:
+        # That year's track allows several emotions, even where a small file never joins two.
+        if task.name == "emotion" and isinstance(task, OneOf) and set(table) >= COLUMNS_OF_2023:
+            task = SeveralOf(task.name, task.classes, column=task.column)
         cells = label_cells(study, table, task)
         corpus[task.true] = task.parse(cells, source)
         if not task.values(corpus, task.true)[1].any():

@@ -8,7 +8,7 @@ import pandas as pd
 from wassa_tf.corpora.leaks import knows_writers, people, writer_groups
 from wassa_tf.metrics import bootstrap
 from wassa_tf.metrics.audit import audit
-from wassa_tf.metrics.measures import as_measured, measure, paired, tasks_of
+from wassa_tf.metrics.measures import as_measured, auc_of, measure, paired, tasks_of
 from wassa_tf.tasks import Figures, Task
 
 _LOWER_IS_BETTER = ("rmse",)
@@ -63,6 +63,8 @@ def _with_intervals(
         writers = corpus["writer_group"].to_numpy()[rows]
         results[task.name]["writers"] = corpus["person"].iloc[rows].nunique()
         results[task.name]["intervals"] = bootstrap.intervals(task, true, predicted, writers)
+        if auc := auc_of(task, true, predictions.iloc[rows]):
+            results[task.name]["intervals"]["auc"] = bootstrap.interval_of(auc, writers)
     return {**results, "by_writer": knows_writers(corpus)}
 
 
@@ -149,7 +151,7 @@ def summarise_seeds(runs: Sequence[Figures]) -> Figures:
             values = [figures.get(name) for figures in measured]
             if name in task.metric_names:
                 peak[task.name][name] = _across(values, min if name in _LOWER_IS_BETTER else max)
-            if name in (*task.metric_names, "coverage"):
+            if name in (*task.metric_names, "coverage", "auc"):
                 median[task.name][name] = _across(values, np.median)
             elif name in ("n", "unscored", "writers"):
                 median[task.name][name] = values[0]

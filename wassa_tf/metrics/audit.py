@@ -1,28 +1,23 @@
 """How well predictions hold for each demographic group of writers."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from wassa_tf.corpora.codings import CODES
+from wassa_tf.corpora.groups import GROUP_COLUMNS
 from wassa_tf.metrics import bootstrap
 from wassa_tf.metrics.measures import paired
-from wassa_tf.schema import AGE_BANDS
 from wassa_tf.tasks import Figures, Score, Task
 
 SMALL_GROUP = 10  # writers
-INCOME_BANDS = (25_000, 50_000, 100_000)
-
-_BANDS = {"age": AGE_BANDS, "income": INCOME_BANDS}
 
 
 def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Figures:
     """Task -> detail -> the figures of each group. Details that nobody gave are left out.
 
     Args:
-        corpus: The essays, with each row's `writer_group` to resample and `person` to count.
+        corpus: The essays, with `GROUP_COLUMNS`, `writer_group` to resample and `person` to count.
         predictions: Their pred_* columns.
         tasks: What to measure.
     """
@@ -30,11 +25,11 @@ def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]
     for task in tasks:
         rows, true, predicted = paired(corpus, predictions, task)
         scored = corpus.iloc[rows]
-        for detail in (*CODES, *_BANDS):
-            if detail in scored and (groups := _groups(detail, scored[detail].to_numpy(float))):
+        for detail, column in GROUP_COLUMNS.items():
+            if column in scored and (groups := _groups(scored[column], scored[detail])):
                 found.setdefault(task.name, {})[detail] = [
-                    {"group": name, **_figures(task, true[it], predicted[it], scored[it])}
-                    for name, it in groups.items()
+                    {"group": name, **_figures(task, true[mask], predicted[mask], scored[mask])}
+                    for name, mask in groups.items()
                 ]
     return found
 
@@ -44,25 +39,12 @@ def audited_metrics(task: Task) -> tuple[str, ...]:
     return ("rmse", "ccc") if isinstance(task, Score) else ("accuracy", "macro_f1")
 
 
-def _groups(detail: str, values: np.ndarray) -> dict[str, np.ndarray]:
-    """The name and the row mask of each group that has rows."""
-    known = np.isfinite(values)
-    if not known.any():
-        return {}
-    if detail in _BANDS:
-        edges = _BANDS[detail]
-        names = [f"up to {edges[0]:,}"]
-        names += [f"{low + 1:,} to {high:,}" for low, high in pairwise(edges)]
-        names += [f"over {edges[-1]:,}"]
-        bands = np.digitize(values, edges, right=True)
-        groups = {name: known & (bands == band) for band, name in enumerate(names)}
-    else:
-        groups = {
-            CODES[detail].get(code, f"code {code:g}").split("|")[0]: values == code
-            for code in np.unique(values[known])
-        }
-    groups["unknown"] = ~known
-    return {name: rows for name, rows in groups.items() if rows.any()}
+def _groups(names: pd.Series, numbers: pd.Series) -> dict[str, np.ndarray]:
+    """Each group's name and row mask, in the order of their codes or bands."""
+    names = names.fillna("")
+    order = numbers.groupby(names.to_numpy()).min().sort_values(kind="stable").index
+    groups = {name: (names == name).to_numpy() for name in order if name}
+    return groups | {"unknown": (names == "").to_numpy()} if groups and "" in order else groups
 
 
 def _figures(task: Task, true: np.ndarray, predicted: np.ndarray, rows: pd.DataFrame) -> Figures:

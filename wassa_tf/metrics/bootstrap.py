@@ -4,7 +4,7 @@ A resample is a row of weights: how often each essay's writer was drawn. With ea
 metrics, a thousand resamples are a few matrix products.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -39,6 +39,15 @@ def intervals(
     """The interval of each of `task`'s metrics, or nothing if there are too few `writers`."""
     draws = resample(task, true, predicted, writers)
     return {name: interval(draws[name]) for name in draws}
+
+
+def interval_of(
+    metric: Callable[[np.ndarray], np.ndarray], writers: np.ndarray
+) -> list[float] | None:
+    """The interval of any `metric` of a block of resamples, or None with too few `writers`."""
+    if len(np.unique(writers)) < MIN_WRITERS:
+        return None
+    return interval(np.concatenate([metric(weights) for weights in _weights(writers)]))
 
 
 def _weights(writers: np.ndarray) -> Iterator[np.ndarray]:

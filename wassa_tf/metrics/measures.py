@@ -1,6 +1,7 @@
 """The figures for one set of predictions. An undefined figure is None, so all of it is JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from wassa_tf.errors import InputError
 from wassa_tf.tasks import Figures, OneOf, Score, SeveralOf, Task, task_from_json
 from wassa_tf.tasks.classes import split_label
+from wassa_tf.tasks.metrics import finite, weighted_auc
 
 
 def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Figures:
@@ -29,11 +31,34 @@ def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Tas
         if isinstance(task, OneOf | SeveralOf):
             given, actual = (_classes_in(labels, task) for labels in (predicted, true))
             figures["never_predicted"] = sorted(actual - given)
+        if auc := auc_of(task, true, predictions.iloc[rows]):
+            figures["auc"] = finite(auc(np.ones((1, len(rows))))[0])
         results[task.name] = figures
     correlations = [results[task.name]["pearson"] for task in tasks if isinstance(task, Score)]
     if len(correlations) > 1:
         results["average_pearson"] = None if None in correlations else float(np.mean(correlations))
     return {**results, "tasks": [task.to_json() for task in tasks]}
+
+
+def auc_of(
+    task: Task, true: np.ndarray, predictions: pd.DataFrame
+) -> Callable[[np.ndarray], np.ndarray] | None:
+    """AUC as a function of a bootstrap's weights, or None without a probability in every row.
+
+    Args:
+        task: What to measure. A score has no AUC.
+        true: Its labels.
+        predictions: The pred_* columns of the same rows.
+    """
+    if not isinstance(task, OneOf | SeveralOf) or not len(true):
+        return None
+    classes = [name for name in task.classes if f"{task.predicted}_{name}" in predictions]
+    columns = [f"{task.predicted}_{name}" for name in classes]
+    probabilities = predictions[columns].to_numpy(dtype=float, na_value=np.nan)
+    if not classes or np.isnan(probabilities).any():
+        return None
+    is_true = np.array([[name in names for name in classes] for names in map(task.names_in, true)])
+    return partial(weighted_auc, is_true, probabilities)
 
 
 def tasks_of(results: Figures) -> list[Task]:

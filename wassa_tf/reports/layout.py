@@ -14,12 +14,14 @@ METRIC_NAMES = {
     "ccc": "CCC",
     "rmse": "RMSE",
     "macro_f1": "macro F1",
+    "auc": "AUC",
     "accuracy": "accuracy",
     "macro_precision": "macro precision",
     "macro_recall": "macro recall",
     "micro_f1": "micro F1",
     "micro_precision": "micro precision",
     "micro_recall": "micro recall",
+    "micro_jaccard": "micro Jaccard",
     "coverage": "90% interval coverage",
 }
 UNDEFINED = "n/a"
@@ -89,7 +91,7 @@ def _figures(results: dict[str, Any], title: str) -> list[TextTable]:
 def _never_predicted(name: str, figures: dict[str, Any]) -> str:
     return (
         f"Never predicted for {name}: {listed(figures['never_predicted'], 8)}. Macro precision "
-        "counts 0 for each, where the shared task's scorers count 1."
+        "counts 0 for each, as the official scorer of 2023 does. That of 2022 counts 1."
     )
 
 

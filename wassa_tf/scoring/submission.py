@@ -39,7 +39,7 @@ _MAX_BYTES = 200_000_000
 _NUMBER = re.compile(r"[-+.\deE]*\d")
 _EMOTIONS_OF_2023 = {*EMOTION.classes, "hope"}
 # Columns that only one year's files of essays have.
-_COLUMNS_OF_2022, _COLUMNS_OF_2023 = {"message_id", "response_id"}, {"essay_id", "speaker_id"}
+_COLUMNS_OF_2022, COLUMNS_OF_2023 = {"message_id", "response_id"}, {"essay_id", "speaker_id"}
 
 
 class SubmissionWriter:
@@ -97,7 +97,7 @@ class SubmissionWriter:
         The essays' own columns tell the year. Failing that, the model's classes do.
         """
         labels, columns = chunk[EMOTION.predicted].astype(str), set(chunk.columns)
-        if columns >= _COLUMNS_OF_2023 or (
+        if columns >= COLUMNS_OF_2023 or (
             self._model_is_of_2023 and not columns >= _COLUMNS_OF_2022
         ):
             return labels.map(lambda label: JOINER.join(sorted(label.title().split(JOINER))))

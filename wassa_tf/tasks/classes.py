@@ -38,7 +38,7 @@ class _Classes(Task):
     no_label: ClassVar[str] = ""
     metric_names: ClassVar[tuple[str, ...]] = (
         *("macro_f1", "accuracy", "macro_precision", "macro_recall"),
-        *("micro_f1", "micro_precision", "micro_recall"),
+        *("micro_f1", "micro_precision", "micro_recall", "micro_jaccard"),
     )
 
     @property
@@ -107,6 +107,18 @@ class _Classes(Task):
         hot[~hot.any(axis=1)] = np.nan
         return hot
 
+    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Figures:
+        from wassa_tf.tasks import metrics  # SciPy is slow to import
+
+        return metrics.of_classes(true, predicted, isinstance(self, SeveralOf))
+
+    def weighted_metrics(
+        self, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        from wassa_tf.tasks import metrics
+
+        return metrics.of_weighted_classes(true, predicted, weights, isinstance(self, SeveralOf))
+
     def _probabilities(self, probabilities: "tf.Tensor") -> dict[str, "tf.Tensor"]:
         return {name: probabilities[:, index] for index, name in enumerate(self.outputs[1:])}
 
@@ -170,18 +182,6 @@ class OneOf(_Classes):
         best = tf.argmax(tf.where(tf.math.is_nan(probabilities), 0.0, probabilities), axis=1)
         return {self.name: tf.gather(self.classes, best), **self._probabilities(probabilities)}
 
-    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Figures:
-        from wassa_tf.tasks import metrics  # SciPy is slow to import
-
-        return metrics.of_classes(true, predicted, lambda label: [label])
-
-    def weighted_metrics(
-        self, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        from wassa_tf.tasks import metrics
-
-        return metrics.of_weighted_classes(true, predicted, weights, lambda label: [label])
-
 
 @dataclass(frozen=True)
 class SeveralOf(_Classes):
@@ -233,15 +233,3 @@ class SeveralOf(_Classes):
         parts = tf.where(chosen, [JOINER + label for label in self.classes], "")
         joined = tf.strings.regex_replace(tf.strings.reduce_join(parts, axis=1), f"^{JOINER}", "")
         return {self.name: joined, **self._probabilities(probabilities)}
-
-    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Figures:
-        from wassa_tf.tasks import metrics
-
-        return metrics.of_classes(true, predicted, split_label)
-
-    def weighted_metrics(
-        self, true: np.ndarray, predicted: np.ndarray, weights: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        from wassa_tf.tasks import metrics
-
-        return metrics.of_weighted_classes(true, predicted, weights, split_label)

@@ -5,7 +5,6 @@ a thousand resamples are a few matrix products.
 """
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,9 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.sparse import coo_array
 
-from wassa_tf.tasks.classes import OneOf
+from wassa_tf.tasks.classes import OneOf, split_label
 from wassa_tf.tasks.score import Score
 from wassa_tf.tasks.task import Draws, Figures
-
-Splitter = Callable[[str], list[str]]  # from a label to the classes that it names
 
 
 def finite(value: Any) -> float | None:
@@ -48,25 +45,31 @@ def of_weighted_scores(true: np.ndarray, predicted: np.ndarray, weights: np.ndar
     }
 
 
-def of_classes(true: ArrayLike, predicted: ArrayLike, split: Splitter) -> Figures:
+def of_classes(true: ArrayLike, predicted: ArrayLike, several: bool) -> Figures:
     x, y = np.asarray(true, dtype=str), np.asarray(predicted, dtype=str)
     both = (x != "") & (y != "")
     figures: Figures = dict.fromkeys(OneOf.metric_names)
     if both.any():
-        draws = of_weighted_classes(x[both], y[both], np.ones((1, both.sum())), split)
+        draws = of_weighted_classes(x[both], y[both], np.ones((1, both.sum())), several)
         figures = {name: finite(draws[name][0]) for name in figures}
     return {**figures, "n": int(both.sum())}
 
 
 def of_weighted_classes(
-    true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, split: Splitter
+    true: np.ndarray, predicted: np.ndarray, weights: np.ndarray, several: bool
 ) -> Draws:
-    """Macro averages are over the classes on either side, as scikit-learn's are."""
+    """Averages are over the classes on either side, as scikit-learn's are.
+
+    Where a label may name `several` classes, they are over the true classes alone, as in the
+    official scorer of 2023. Accuracy always counts every class.
+    """
     labels, codes = np.unique([true, predicted], return_inverse=True)
-    named = [set(split(label)) for label in labels]
+    named = [set(split_label(label)) if several else {label} for label in labels]
     classes = sorted(set().union(*named))
-    is_true, is_chosen = np.array([[it in names for it in classes] for names in named])[codes]
-    actual, chosen, right = (weights @ it for it in (is_true, is_chosen, is_true & is_chosen))
+    is_true, is_chosen = np.array([[name in names for name in classes] for names in named])[codes]
+    actual, chosen, right = (weights @ hot for hot in (is_true, is_chosen, is_true & is_chosen))
+    if several:
+        chosen = chosen * (actual > 0)
     present = (actual + chosen > 0).sum(axis=1)
     with np.errstate(invalid="ignore"):
         return {
@@ -77,7 +80,26 @@ def of_weighted_classes(
             "micro_f1": 2 * right.sum(axis=1) / (actual + chosen).sum(axis=1),
             "micro_precision": right.sum(axis=1) / chosen.sum(axis=1),
             "micro_recall": right.sum(axis=1) / actual.sum(axis=1),
+            "micro_jaccard": right.sum(axis=1) / (actual + chosen - right).sum(axis=1),
         }
+
+
+def weighted_auc(is_true: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The mean AUC of each class against the rest, for each row of `weights`.
+
+    Args:
+        is_true: Whether each essay has each class, [essays, classes].
+        probabilities: Of the same shape.
+        weights: [resamples, essays]. A class that all or none of a resample has is left out of it.
+    """
+    areas = []
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for has, probability in zip(is_true.T, probabilities.T, strict=True):
+            positives, negatives = weights @ has, weights @ ~has
+            # Mann and Whitney's U, with ranks that start at one half.
+            wins = (weights * _ranks(probability, weights)) @ has - positives**2 / 2
+            areas.append(np.where(positives * negatives, wins / (positives * negatives), np.nan))
+        return np.nansum(areas, axis=0) / np.isfinite(areas).sum(axis=0)
 
 
 def _concordance(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
