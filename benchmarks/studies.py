@@ -69,7 +69,7 @@ def situations(corpora: Path) -> Corpus:
     emotions = {word: emotion for emotion, words in FEELINGS.items() for word in words.split()}
     frame = rows.assign(emotion=rows["feeling"].map(emotions)).dropna()
     frame = frame.groupby("emotion").head(SITUATIONS_OF_AN_EMOTION)
-    terms = "situations: EmpatheticDialogues' writers; Rashkin et al., 2019; research use only"
+    terms = "situations: EmpatheticDialogues' writers; Rashkin et al., 2019; CC BY-NC 4.0"
     return Corpus(frame, "situations", weight=0.25, related=True, terms=terms)
 
 
@@ -102,5 +102,5 @@ def epitome(corpora: Path) -> Corpus:
         text_column="response_post",
         context_column="seeker_post",
         terms="EPITOME: its raters' labels; Sharma, Miner, Atkins and Althoff, 2020; "
-        "non-commercial research only",
+        "non-profit academic research only, with its notice",
     )

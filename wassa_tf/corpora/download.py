@@ -28,7 +28,7 @@ def open_corpus() -> Path:
     if path.is_file() and sha256_of(path) == SHA256:
         return path
     url = os.environ.get("WASSA_CORPUS_URL") or URL
-    log.info("No training data was given, so downloading the open corpus (1 MB) from %s", url)
+    log.info("Downloading the open corpus (1 MB) from %s", url)
     content = _fetch(url)
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise InputError(f"The file at {url} is not the open corpus: its hash differs. {_ADVICE}")

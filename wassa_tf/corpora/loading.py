@@ -119,7 +119,7 @@ def load_training_data(
         train=train,
         dev=None if dev is None else frames[dev.title],
         sources=[it.title for it in corpora] + ([] if dev is None else _gold_names(dev)),
-        terms=". ".join(dict.fromkeys(filter(None, terms))),
+        terms=". ".join(releases.each_of(*terms)),
         published=label_column is None and scale is None and all(as_published),
     )
 

@@ -14,6 +14,8 @@ from wassa_tf.errors import InputError
 
 Data: TypeAlias = Source | Corpus | Sequence[Source | Corpus] | None
 
+OPEN_CORPUS = Path("open-corpus")  # asks for it by name, whatever other data is about
+
 
 def locate(
     data: Data, dev: Source | None = None, gold: Source | None = None
@@ -31,7 +33,9 @@ def locate(
     studies = []
     for source in given:
         corpus = source if isinstance(source, Corpus) else Corpus(source)
-        if corpus.path is not None and corpus.path.is_dir():
+        if corpus.path == OPEN_CORPUS and not OPEN_CORPUS.exists():
+            corpus = replace(corpus, source=download.open_corpus())
+        elif corpus.path is not None and corpus.path.is_dir():
             train, found = releases.find_split(corpus.path)
             corpus, dev = replace(corpus, source=train), found if dev is None else dev
         studies.append(corpus)

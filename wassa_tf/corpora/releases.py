@@ -1,6 +1,7 @@
 """The corpora's official file names, and how to find them in a folder."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -15,6 +16,9 @@ from wassa_tf.tasks.shipped import EMOTION, SHIPPED, TURN_TASKS
 
 RESEARCH_TERMS = "research use only, from the organisers of the WASSA shared tasks"
 OPEN_TERMS = "CC BY 4.0; Buechel, Buffone, Slaff, Ungar and Sedoc, EMNLP 2018"
+_TERMS_SINCE_2023 = (
+    f"{RESEARCH_TERMS}. Empathic Conversations: the essays of WASSA 2023; Omitaomu et al., 2022"
+)
 
 # What the columns of the shared task's headerless gold files are, by their number.
 GOLD_LAYOUTS = {2: tuple(SHIPPED)[:2], 3: tuple(SHIPPED), 12: (*SHIPPED, *TRAITS)}
@@ -43,13 +47,13 @@ RELEASES = (
         "wassa23_essay_level_with_labels_train.tsv",
         "wassa23_essay_level_dev.tsv",
         gold=("goldstandard_dev.tsv",),
-        terms=RESEARCH_TERMS,
+        terms=_TERMS_SINCE_2023,
     ),
     Release(
         "trac3_emp_train*.csv",
         "trac3_emp_dev*.csv",
         writers="trac4_per_*.csv",
-        terms=RESEARCH_TERMS,
+        terms=_TERMS_SINCE_2023,
     ),
     Release("messages.csv"),
     Release("train.*", "dev.*"),
@@ -69,6 +73,11 @@ def terms_of(path: Path | None) -> str:
     if release is not None and release.terms:
         return release.terms
     return OPEN_TERMS if path.is_file() and sha256_of(path) == download.SHA256 else ""
+
+
+def each_of(*terms: str) -> list[str]:
+    """Each corpus's part of some `terms`, once. A model joins its corpora's with full stops."""
+    return list(dict.fromkeys(filter(None, re.split(r"(?<!\bal)\. ", ". ".join(terms)))))
 
 
 def is_published(path: Path | None) -> bool:

@@ -1,9 +1,11 @@
 """A model's README.md, generated from its own config and figures."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 
 from wassa_tf.behaviour.checking import check_table
+from wassa_tf.corpora.releases import each_of
 from wassa_tf.models.catalogue import headline
 from wassa_tf.models.folder import Model
 from wassa_tf.reports.layout import TextTable, audit_tables, interval_note, result_tables
@@ -19,6 +21,18 @@ not a clinical instrument, and not for decisions on individuals.**
   uncertain: see its `_low` and `_high`.
 - Accuracy falls on another study, topic or kind of text. Check it on some labelled texts of your
   own, with `wassa evaluate`."""
+
+# Keyed by what a corpus's terms say. Models of earlier releases word theirs in the same ways.
+_RESTRICTIONS = {
+    "research use only|non-commercial|non-profit|BY-NC": "**Not for commercial use, which "
+    "includes a company's own research.** wassa_tf's README has a command that trains a model on "
+    "open data alone.",
+    "EmpatheticDialogues": "EmpatheticDialogues is under CC BY-NC 4.0: give its credit with this "
+    "model.",
+    "EPITOME": "**EPITOME is for non-profit academic research only.** Whoever passes this model on "
+    "must include EPITOME's notice (the licence in its repository, "
+    "behavioral-data/Empathy-Mental-Health), cite its paper, and keep these terms.",
+}
 
 _LEXICONS = {
     "emolex": "NRC features come from EmoLex, as installed with `nrclex`. The model stores only "
@@ -46,6 +60,7 @@ def _sections(model: Model) -> Iterator[str]:
     limits = [*english, *_calibration(model), *metrics.get("limits", ())]
     yield "\n".join([_USE_AND_LIMITS, *(f"- {line}" for line in limits)])
     yield "## Training data\n" + "\n".join(f"- {line}" for line in _data_lines(model))
+    yield from _terms(model)
 
     if left_out := metrics.get("left_out"):
         yield f"## What to expect\nOne run, on {left_out['measured_on']}. {interval_note(left_out)}"
@@ -101,10 +116,6 @@ def _data_lines(model: Model) -> Iterator[str]:
         + "."
     )
     yield f"Read from {_code(data['files'])}. A development set among them was not trained on."
-    yield f"Terms: {data['terms'] or 'those of the files above'}."
-    if "started_from" in data:
-        terms = data["start_terms"] or "see its card"
-        yield f"Adapted from {_code([data['started_from']])}, whose terms hold too: {terms}."
     if data["example"]:
         yield "**The example data is model-written and model-labelled: this is only a trial.**"
     if getattr(model.heads[0].recipe, "behaviour", False):
@@ -113,6 +124,19 @@ def _data_lines(model: Model) -> Iterator[str]:
         yield f"{count:,} {task} labels were replaced by an LLM's, at alpha {data['alpha']:g}."
     if data["extra_essays"]:
         yield f"{data['extra_essays']:,} of the essays are model-labelled, by an LLM."
+
+
+def _terms(model: Model) -> Iterator[str]:
+    data = model.config["data"]
+    own, inherited = each_of(data["terms"]), each_of(data.get("start_terms", ""))
+    yield "## Terms"
+    for words, restriction in _RESTRICTIONS.items():
+        if re.search(words, " ".join(own + inherited), re.IGNORECASE):
+            yield restriction
+    yield "\n".join(f"- {terms}." for terms in own or ["Those of the files above"])
+    if "started_from" in data:
+        yield f"It was adapted from {_code([data['started_from']])}, whose terms hold too:"
+        yield "\n".join(f"- {terms}." for terms in inherited or ["Those on its card"])
 
 
 def _head_row(head: HeadSpec, essays: int, weights: int) -> Sequence[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora.leaks import essay_hashes, knows_writers, people, seen_hashes
+from wassa_tf.corpora.releases import each_of
 from wassa_tf.corpora.splits import measurable
 from wassa_tf.files import shipped_file
 from wassa_tf.models.folder import write_model
@@ -49,7 +50,8 @@ def save(
     hashes = seen_hashes(train, dev if any(it.record.picked_epoch for it in heads) else dev[:0])
     if plan.start is not None:  # what it learnt before counts as seen too
         before = plan.start.config["data"]
-        data |= {"started_from": plan.start.folder.name, "start_terms": before["terms"]}
+        terms = ". ".join(each_of(before["terms"], before.get("start_terms", "")))
+        data |= {"started_from": plan.start.folder.name, "start_terms": terms}
         data["published"] = plan.data.published and before["published"]
         hashes = {
             kind: np.union1d(it, hashes[kind]) for kind, it in plan.start.arrays("essays").items()
