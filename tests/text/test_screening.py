@@ -99,6 +99,16 @@ def test_entities_give_the_clean_text():
     assert screened("it&amp;amp;#39;s &#x1F622;&#146;&#00233;&#xD800;&#9999999;") == ["it's 😢’é��"]
 
 
+def test_escapes_of_excel_and_r_and_html_tags_are_not_words():
+    typed = {
+        "So sad._x000D_\nTruly_x000B_so._x000D_": "So sad.\nTruly\nso.",
+        "I can<U+2019>t <U+0001F622>": "I can’t 😢",
+        '<p class="a">So <b>sad</b>.<BR />Truly.&lt;br&gt;</p>': "So sad.\nTruly.",
+    }
+    assert screened(*typed) == list(typed.values())
+    assert without(NO_WORDS, ["<br>", "<p><br/></p>", "_x000D_", "<p>&nbsp;</p>"]) == []
+
+
 VISIBLE = st.characters(categories=["L", "M", "N", "P", "S"], exclude_characters="&")
 
 
@@ -112,6 +122,7 @@ def test_any_escaping_of_a_text_is_undone(text):
 
 def test_text_that_only_resembles_an_entity_is_untouched():
     texts = ["R&D; Q&A; AT&T", "cut&copy &c. &amp &#; &#x; &nosuch; a & b;", "?a=1&lt=2"]
+    texts += ["a <b and c> d <3 <sigh> </s>", "box_x1024_ <U+20>"]
     assert screened(*texts) == texts
 
 

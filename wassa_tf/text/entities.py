@@ -1,4 +1,4 @@
-"""Decoding the HTML entities that web forms and scrapers leave in text."""
+"""Undoing the escapes and markup that web forms, scrapers, Excel and R leave in text."""
 
 import html
 import html.entities
@@ -17,10 +17,16 @@ _NUMERIC = rf"&#0*(?:[0-9]{{1,{_MOST_DIGITS}}}|[xX]0*[0-9a-fA-F]{{1,{_MOST_DIGIT
 _NAMED = r"&[A-Za-z][A-Za-z0-9]{1,31};"
 # Each further round of escaping adds one "amp;", as in "&amp;amp;quot;".
 _AMPERSAND = r"(?i)&(?:amp;|#0*38;|#x0*26;)+"
+# Excel writes a control character as _x000D_, and R one that its locale lacks as <U+2019>.
+_OTHER_ESCAPES = r"_x(00[0-9A-Fa-f]{2})_|<U\+([0-9A-Fa-f]{4,8})>"
+# Only the tags that editors write, with well-formed attributes: "a <b and c> d" is ordinary text.
+_TAG = r"""(?i:</?({})(\s+[\w-]+=("[^"<>]*"|'[^'<>]*'|[^\s<>]+))*\s*/?>)"""
+_LINE_BREAK = _TAG.format("br|p|div|li|ul|ol|h[1-6]|hr|blockquote")
+_STYLE = _TAG.format("a|b|i|u|em|strong|span|font")
 
 
 class EntityDecoder(keras.layers.Layer):
-    """Strings of shape [batch] to the same, with named, decimal and hex entities decoded."""
+    """Strings of shape [batch] to the same, with escapes decoded and HTML tags removed."""
 
     def __init__(self, **kwargs: object) -> None:
         super().__init__(**kwargs)
@@ -30,7 +36,11 @@ class EntityDecoder(keras.layers.Layer):
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
         texts = tf.strings.regex_replace(texts, _AMPERSAND, "&")
-        return rewrite_pieces(texts, f"{_NUMERIC}|{_NAMED}", self._decode)
+        texts = tf.strings.regex_replace(texts, "_x000[BC]_", "\n")  # HTML has no such characters
+        texts = tf.strings.regex_replace(texts, _OTHER_ESCAPES, r"&#x\1\2;")
+        texts = rewrite_pieces(texts, f"{_NUMERIC}|{_NAMED}", self._decode)
+        texts = tf.strings.regex_replace(texts, rf"{_LINE_BREAK}(\r?\n)?", "\n")
+        return tf.strings.regex_replace(texts, _STYLE, "")
 
     def _decode(self, pieces: tf.Tensor) -> tf.Tensor:
         named = self.named.lookup(pieces)
