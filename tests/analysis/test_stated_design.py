@@ -66,6 +66,15 @@ def test_the_methods_credit_what_the_model_learnt_from(study, monkeypatch, terms
     assert "It predicts" not in text and "[with or without" in text
 
 
+def test_where_keeps_colliding_decimals_apart_and_says_what_it_merges(study, caplog):
+    study["version"] = ["4.1", "4.10"] * (len(study) // 2)
+    study["wave"] = ["1.0"] + ["1"] * (len(study) - 1)
+    with caplog.at_level("INFO", "wassa_tf"):
+        results = wassa_tf.compare(study, "condition", where={"version": "4.1", "wave": 1})
+    assert results["empathy"] == wassa_tf.compare(study[::2], "condition")["empathy"]
+    assert "'1.0', '1' in column 'wave'" in caplog.text
+
+
 def test_where_takes_an_spss_label_or_its_code(study):
     study["cond"] = np.tile([1.0, 1.0, 2.0], 40)
     pyreadstat.write_sav(study, "study.sav", variable_value_labels={"cond": {1: "Low", 2: "High"}})

@@ -1,12 +1,11 @@
 """Which files a command may replace, and what a killed one leaves behind."""
 
 import os
+import shutil
 import stat
 import sys
-import zipfile
 from pathlib import Path
 
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -17,12 +16,7 @@ from wassa_tf.tables.reading import open_table
 from wassa_tf.tables.writing import WRITERS, write_table
 
 ESSAYS = ["=So sad, for them.", 'They said "no"\nand left.', "é\0 and so on", ""]
-# As release 0.2.0 wrote them.
 SCORES = {"pred_empathy": 4.5, "pred_distress": 2.0, "pred_note": ""}
-OLD_REPORT = (
-    '<!doctype html>\n<html lang="en">\n<head></head><body><main>\n'
-    "<footer>\nMade by wassa_tf. The scores estimate.\n</footer>\n</main>\n</body>\n</html>"
-)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and links")
 
 
@@ -34,9 +28,9 @@ def survey(name="in.csv", essays=ESSAYS, **columns):
     return open_table(name)
 
 
-def write(table, out, force=False, same_essays=(), scores=SCORES):
-    destination = Destinations([table], force).table(out, table, same_essays=same_essays)
-    destination.write_table([table.frame().assign(**scores)])
+def write(table, out, force=False, chosen=True):
+    destination = Destinations([table], force).table(out, table, ["essay"], chosen=chosen)
+    destination.write_table([table.frame().assign(**SCORES)])
 
 
 def write_report(path, force=False, inputs=()):
@@ -59,109 +53,91 @@ def mode_of(path):
 def test_an_earlier_output_is_replaced_whatever_its_input(suffix):
     out = f"out{suffix}"
     write(survey(), out)
-    write(survey(), out, same_essays=["essay"] if suffix == ".csv" else ())
+    write(survey(), out, chosen=False)
     write(survey(essays=["Another study."], age=30), out)
     write(survey(essays=["One", "and two"]), out)
     assert open_table(out).rows == 2
-    assert sorted(os.listdir()) == ["in.csv", out]  # noqa: PTH208
+    assert sorted(os.listdir()) == [f".{out}.wassa", "in.csv", out]  # noqa: PTH208
+
+
+EDITS = {
+    "a rating typed in": lambda frame: frame.assign(rating="4"),
+    "rows of another wave": lambda frame: pd.concat([frame, frame]),
+    "a column like ours": lambda frame: frame.assign(pred_empathy_z=0.5),
+}
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
-@pytest.mark.parametrize("place", [0, 2, 3, 5])
-def test_an_output_with_a_column_added_anywhere_is_kept(suffix, place):
-    out, table = f"out{suffix}", survey()
-    frame = table.frame().assign(**SCORES)
-    frame.insert(place, "my_coding", "x")
-    write_table([frame], out)
-    assert_kept(out, lambda: write(table, out))
-    grown = survey(essays=[*ESSAYS, "A late answer."])
-    assert_kept(out, lambda: write(grown, out))
-    write(grown, out, force=True)
-    assert "my_coding" not in open_table(out).columns
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_output_is_kept(suffix, edit):
+    out, table = f"out{suffix}", survey(rating="")
+    write(table, out)
+    write_table([EDITS[edit](table.frame().assign(**SCORES))], out)
+    assert_kept(out, lambda: write(table, out), "edited.*--force")
+    write(table, out, force=True)
+    write(table, out)
 
 
-@pytest.mark.parametrize("suffix", WRITERS)
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"",
-        b"\xff\x00PK",
-        b"name,pred_empathy\na,3\n",
-        b"id,essay,pred_empathy,pred_note,pred_mine\n1,a,3,,4\n",
-        b"id,essay,pred_empathy,pred_note\n1,a,3,,a remark in the margin\n",
-    ],
-)
-def test_any_other_file_is_kept(suffix, content):
-    out = Path(f"own{suffix}")
-    out.write_bytes(content)
-    assert_kept(out, lambda: write(survey(), out))
-
-
-def test_an_output_with_a_row_added_is_kept():
-    write(survey(), "out.csv", scores=SCORES | {"pred_model": "base@0"})
-    with Path("out.csv").open("a", encoding="utf-8") as file:
-        file.write("mean,,4.5,2,,\n")
-    assert_kept("out.csv", lambda: write(survey(), "out.csv"))
-
-
-def test_a_workbook_with_a_sheet_added_is_kept():
-    write(survey(), "out.xlsx")
-    workbook = openpyxl.load_workbook("out.xlsx")
-    workbook.create_sheet("Analysis")["A1"] = "mine"
-    workbook.save("out.xlsx")
-    assert_kept("out.xlsx", lambda: write(survey(), "out.xlsx"))
-
-
-@pytest.mark.parametrize(
-    "scores",
-    [
-        {"llm_empathy": 3, "llm_empathy_moved": 3, "llm_note": ""},
-        {"Q4_pred_worry": 3, "Q4_pred_note": "", "Q7_pred_note": "", "pred_model": "m"},
-        SCORES | {"pred_explanation": "[]"},
-    ],
-)
-def test_every_kind_of_output_is_known(scores):
-    write(survey(), "out.csv", scores=scores)
+@pytest.mark.parametrize("record", [None, "", "[1]"])
+def test_a_file_with_no_record_is_kept_however_like_ours_it_is(record):
     write(survey(), "out.csv")
-    assert open_table("out.csv").columns == ["id", "essay", *SCORES]
+    shutil.copy("out.csv", "old.csv")
+    if record is not None:
+        Path(".old.csv.wassa").write_text(record, encoding="utf-8")
+    assert_kept("old.csv", lambda: write(survey(), "old.csv"), "no record.*--force")
+
+
+def test_the_record_goes_with_its_folder():
+    write(survey(), "study/out.csv")
+    shutil.copytree("study", "copy")
+    write(survey(essays=["New."]), "copy/out.csv")
+    assert open_table("copy/out.csv").rows == 1
 
 
 @pytest.mark.parametrize("essays", [ESSAYS[:3], [*ESSAYS, "More."], [*ESSAYS[:3], "Other."]])
 def test_a_default_name_is_kept_from_other_essays(essays):
     write(survey(), "out.csv")
     wave_2 = survey(essays=essays)
-    assert_kept("out.csv", lambda: write(wave_2, "out.csv", same_essays=["essay"]), "other essays")
+    assert_kept("out.csv", lambda: write(wave_2, "out.csv", chosen=False), "other essays")
 
 
-def test_reports_are_known_until_they_are_edited():
-    report = Path("report.html")
-    report.write_text(OLD_REPORT, encoding="utf-8")
-    write_report(report)
-    write_report(report)
-    edited = report.read_text(encoding="utf-8").replace("Results", "My results")
-    for page in (edited, "<p>Made by wassa_tf. And by me.</p>"):
-        report.write_text(page, encoding="utf-8")
-        assert_kept(report, lambda: write_report(report))
-    write_report(report, force=True)
+@pytest.mark.parametrize(("kind", "name"), [("report", "a.html"), ("submission", "a.zip")])
+def test_reports_and_submissions_are_replaced_until_they_are_edited(kind, name):
+    def run(content):
+        with getattr(Destinations([]), kind)(name).writing() as draft:
+            draft.write_bytes(content)
+
+    run(b"first")
+    run(b"second")
+    Path(name).write_bytes(b"first")
+    assert_kept(name, lambda: run(b"third"), "edited")
 
 
-def test_submissions_are_known_until_they_are_edited():
-    def zipped(path):
-        with zipfile.ZipFile(path, "w") as archive:
-            archive.writestr("predictions_EMP.tsv", "1\t2\n", zipfile.ZIP_DEFLATED)
+@pytest.mark.parametrize("force", [False, True])
+def test_an_output_that_is_open_in_excel_is_refused_at_once(monkeypatch, force):
+    table, opener = survey(), Path.open
+    write(table, "out.xlsx")
 
-    def submit():
-        with Destinations([]).submission("task.zip").writing() as draft:
-            zipped(draft)
+    def as_on_windows(path, mode="r", *options, **keywords):
+        if path.name == "out.xlsx" and "+" in mode:
+            raise PermissionError(13, "Permission denied")
+        return opener(path, mode, *options, **keywords)
 
-    zipped("task.zip")  # as 0.2.0 did
-    submit()
-    submit()
-    Path("predictions_EMO.tsv").write_text("joy\n", encoding="utf-8")
-    for mode in "aw":
-        with zipfile.ZipFile("task.zip", mode, zipfile.ZIP_DEFLATED) as archive:
-            archive.write("predictions_EMO.tsv")
-        assert_kept("task.zip", submit)
+    monkeypatch.setattr(Path, "open", as_on_windows)
+    with pytest.raises(InputError, match=r"open in another program\. Close it"):
+        Destinations([table], force).table("out.xlsx", table)
+
+
+@posix
+@pytest.mark.parametrize(("private", "mode"), [("wave/b.txt", 0o600), ("wave", 0o700)])
+def test_a_folder_with_a_private_essay_gives_private_outputs(private, mode):
+    Path("texts/wave").mkdir(parents=True)
+    for name in ("a.txt", "wave/b.txt"):
+        Path("texts", name).write_text("So sad.", encoding="utf-8")
+    Path("texts", private).chmod(mode)
+    write(open_table("texts"), "out.csv")
+    write_report("out.html", inputs=["texts"])
+    assert mode_of("out.csv") == mode_of("out.html") == mode_of(".out.csv.wassa") == 0o600
 
 
 @posix

@@ -61,7 +61,7 @@ def assert_finished(out):
     assert list(frame) == ["id", "essay", "pred_empathy"]
     assert frame["id"].tolist() == [f"{n:04}" for n in range(ROWS)]
     assert frame["pred_empathy"].tolist() == [n / 2 for n in range(ROWS)]
-    assert list(out.parent.iterdir()) == [out]
+    assert {path.name for path in out.parent.iterdir()} == {out.name, f".{out.name}.wassa"}
 
 
 def run(source, score, out, fingerprint, finish=lambda chunk: chunk):
@@ -97,6 +97,24 @@ def test_a_full_disk_costs_only_the_chunk_being_written(source, out):
     score = Halver()
     run(source, score, out, lambda: "model")
     assert score.rows == list(range(256, ROWS))
+    assert_finished(out)
+
+
+def test_an_output_that_is_opened_during_the_run_costs_no_scores(source, out, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(draft, target):
+        if target == out:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        with pytest.raises(WassaError, match=r"Close it.*scores are kept"):
+            run(source, Halver(), out, lambda: "model")
+    score = Halver()
+    run(source, score, out, lambda: "model")
+    assert score.rows == []
     assert_finished(out)
 
 

@@ -5,7 +5,6 @@ import html
 import io
 import logging
 import lzma
-import os
 import shutil
 import sys
 import zipfile
@@ -190,13 +189,41 @@ def test_a_folder_has_a_row_for_each_text(saved, tmp_path):
         ["b.txt", SAD],
         ["c.txt", ""],
     ]
-    assert table.is_same_file(tmp_path) and table.is_same_file(tmp_path / "b.txt")
-    assert not table.is_same_file(tmp_path / "scores.csv")
     before = table.fingerprint
     saved("Other words", "b.txt")
     assert open_table(tmp_path).fingerprint != before
     with pytest.raises(InputError, match="changed"):
         table.frame()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_linked_subfolder_is_read_once(saved, tmp_path):
+    saved(SAD, "texts/a.txt")
+    saved("Fine", "elsewhere/b.txt")
+    (tmp_path / "texts/wave2").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "texts")
+    assert grid(tmp_path / "texts")[1:] == [["a.txt", SAD], ["wave2/b.txt", "Fine"]]
+    (tmp_path / "texts/c.txt").symlink_to("gone.txt")
+    with pytest.raises(InputError, match=r"c\.txt cannot be read"):
+        open_table(tmp_path / "texts")
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_zip_gives_both_files_of_one_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", SAD)
+        archive.writestr("a.txt", "Fine".encode("utf-16"))
+    assert essays(tmp_path / "a.zip") == [SAD, "Fine"]
+
+
+def test_a_zip_of_essays_and_a_table_drops_no_essay(saved):
+    assert essays(saved(zipped({"1.txt": "A", "2.txt": "B", "meta.csv": TABLE}), "a.zip")) == [
+        "A",
+        "B",
+    ]
+    assert essays(saved(zipped({"notes.txt": "A", "data.csv": TABLE}), "a.zip")) == [SAD]
+    with pytest.raises(InputError, match=r"'meta.csv', '1.txt'.*Unpack"):
+        open_table(saved(zipped({"1.txt": "A", "meta.csv": TABLE}), "a.zip"))
 
 
 def test_a_folder_of_tables_is_refused(saved, tmp_path):
@@ -206,20 +233,10 @@ def test_a_folder_of_tables_is_refused(saved, tmp_path):
         open_table(tmp_path)
 
 
-def test_a_table_knows_its_file_even_as_standard_input(saved, tmp_path, monkeypatch):
-    path, twin = saved(TABLE), saved(TABLE, "twin.csv")
-    os.link(path, tmp_path / "link.csv")
-    with path.open(encoding="utf-8") as redirected:
-        monkeypatch.setattr(sys, "stdin", redirected)
-        table = open_table("-")
-    assert table.is_same_file(path) and table.is_same_file(tmp_path / "link.csv")
-    assert not table.is_same_file(twin) and not table.is_same_file(tmp_path / "absent.csv")
-
-
 def test_a_closed_table_lets_go_of_its_file(tmp_path):
     path = shutil.copy(EXPORTS / "export.zip", tmp_path)
     with open_table(path) as table:
-        assert table.is_same_file(path)
+        assert table.rows == 3
     with pytest.raises(ValueError, match="closed file"):
         table.frame()
     Path(path).unlink()

@@ -28,8 +28,13 @@ def json_lines(records):
         json.dumps({"data": {"children": [{"data": record} for record in RECORDS]}}),
         json.dumps(ABC),
         json.dumps({"essays": ABC}),
+        json.dumps({"text": "Export", "posts": RECORDS}),
+        json.dumps({"text": "Export of the March survey", "data": RECORDS}),
+        json.dumps({"errors": [{"text": SAD}], "page": {"posts": RECORDS}}),
+        json.dumps({"links": [{"rel": "next"}], "page": {"posts": RECORDS}}),
+        json.dumps({"notices": [{"text": SAD}], "data": {"posts": RECORDS}}),
     ],
-    ids=["utf-16", "nan", "indented", "wrapped", "deep", "strings", "wrapped strings"],
+    ids=lambda content: ascii(content[:20]),
 )
 def test_lists_of_records(saved, content):
     assert essays(saved(content, "a.json")) == ABC
@@ -47,16 +52,33 @@ def test_records_that_span_the_blocks_of_a_large_file(saved, write):
         (json.dumps(RECORDS)[:-1], "whole JSON value"),
         (json_lines(RECORDS * 200) + "oops\n" + json_lines(RECORDS), "line 601"),
         (json_lines([RECORDS, RECORDS]), "line 2 follows the end"),
-        (json.dumps({"id": [1, 2, 3], "essay": ABC}), "more than one list: 'id', 'essay'"),
+        (json.dumps({"id": [1, 2, 3], "essay": ABC}), "more than one list.*'id', 'essay'"),
+        (json.dumps({"text": SAD, "comments": RECORDS}), "'comments', 'text'"),
+        (json.dumps({"errors": [{"text": SAD}], "data": []}), "no rows"),
         ("[[1, 2]]", "record 1"),
         ("[]", "no rows"),
         (json_lines([{"messages": [{"role": "user"}]}, {"messages": "hi"}]), "record 2"),
     ],
-    ids=["cut", "bad line", "two arrays", "columns", "no records", "empty", "bad chat"],
+    ids=[
+        "cut",
+        "bad line",
+        "two arrays",
+        "columns",
+        "post",
+        "errors",
+        "no records",
+        "empty",
+        "bad chat",
+    ],
 )
 def test_refusals(saved, text, message):
     with pytest.raises(InputError, match=message):
         open_table(saved(text, "a.json"))
+
+
+@pytest.mark.parametrize("more", [{"tags": ["a"]}, {"items": [{"q": 1}]}, {"sentences": [SAD]}])
+def test_a_lone_record_with_a_list_is_one_row(saved, more):
+    assert essays(saved(json.dumps({"text": SAD} | more), "a.json")) == [SAD]
 
 
 def test_nested_fields_get_dotted_names(saved):

@@ -5,6 +5,7 @@ import io
 import logging
 import random
 
+import pandas as pd
 import pytest
 
 from tests.tables.helpers import ABC, EXPORTS, SAD, essays, grid
@@ -77,6 +78,56 @@ def test_every_row_comes_back_or_the_file_is_refused(saved, style):
     assert refused <= (tables / 5 if style == "unquoted" else 0)
 
 
+BREAKS = ["\n", "\r\n", "\r", "\n\n", "\r\n\r\n", "\u2028", "\x85", "\x0b", "\x0c"]
+PIECES = [*WORDS, *MARKS, *BREAKS, *BREAKS, '\\"', "\\", '""', "'", "2,1,", "3;2;", "text", SAD]
+OTHER_COLUMNS = {
+    "id": lambda rng, row: rng.choice(["{}", "P{:03}"]).format(row + 1),
+    "condition": lambda rng, row: rng.choice(["1", "text", "video"]),
+    "rating": lambda rng, row: rng.choice(["5", "3,5", "4.5", ""]),
+    "Age, in years": lambda rng, row: str(rng.randrange(18, 80)),
+    "Unsure; why?": lambda rng, row: rng.choice(["", "", "no"]),
+}
+
+
+def valid_table(rng):
+    names = rng.sample(sorted(OTHER_COLUMNS), rng.randrange(5))
+    names.insert(rng.randint(0, len(names)), rng.choice(["essay", "answer", "Q4"]))
+
+    def cell(name, row):
+        if name in OTHER_COLUMNS:
+            return OTHER_COLUMNS[name](rng, row)
+        pieces = [*rng.choices(PIECES, k=rng.choice([0, 3, 10, 150])), SAD]
+        rng.shuffle(pieces)
+        # Unquoted at the end of a row, a last carriage return is the same bytes as a line end.
+        return "".join(pieces).rstrip("\r")
+
+    return [
+        names,
+        *([cell(name, row) for name in names] for row in range(rng.choice([1, 2, 3, 9, 70]))),
+    ]
+
+
+def write_with_csv(table, path, **options):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, **options).writerows(table)
+
+
+def write_with_pandas(table, path, delimiter, **options):
+    pd.DataFrame(table[1:], columns=table[0]).to_csv(path, sep=delimiter, index=False, **options)
+
+
+@pytest.mark.parametrize("write", [write_with_csv, write_with_pandas])
+@pytest.mark.parametrize("separator", ",;")
+def test_a_valid_csv_gives_every_row_and_is_never_refused(tmp_path, write, separator):
+    rng, path = random.Random(write.__name__ + separator), tmp_path / "a.csv"
+    for _ in range(100):
+        table = valid_table(rng)
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        ending = rng.choice(["\n", "\r\n"])
+        write(table, path, delimiter=separator, quoting=quoting, lineterminator=ending)
+        assert grid(path) == table, path.read_bytes()
+
+
 def test_backslashed_quotes_in_answers_of_several_lines():
     names, *rows = grid(EXPORTS / "backslash-multiline.csv")
     assert (len(names), len(rows)) == (5, 7)
@@ -107,8 +158,9 @@ def test_two_stray_quotes_stay_text(caplog):
 
 @pytest.mark.parametrize("separator", "\t,;")
 @pytest.mark.parametrize("before", [0, 100])
-def test_stray_quotes_that_make_a_valid_csv_file(saved, separator, before):
+def test_stray_quotes_are_repaired_in_a_tsv_and_in_an_invalid_csv(saved, separator, before):
     texts = [*[SAD] * before, '"It is over', SAD, 'It stood at 14"', SAD]
+    texts += ['"No" I said'] * (separator != "\t")
     lines = [f"P{number}{separator}{text}\n" for number, text in enumerate(texts)]
     assert essays(saved(f"id{separator}essay\n" + "".join(lines))) == texts
 
@@ -119,9 +171,11 @@ def test_stray_quotes_in_a_table_with_no_ids(saved, between):
     assert essays(saved("text\tlabel\n" + "".join(f"{it}\tsad\n" for it in texts))) == texts
 
 
-def test_rows_inside_quotes_are_refused_where_other_cells_are_quoted_properly(saved):
+def test_lines_like_rows_are_one_answer_in_a_valid_csv_and_ambiguous_in_a_tsv(saved):
+    text = 'id,essay\n1,"sad, so sad"\n2,"It is over\n3,ok\n4,at 14"\n'
+    assert essays(saved(text)) == ["sad, so sad", "It is over\n3,ok\n4,at 14"]
     with pytest.raises(InputError, match=r"line 3 .* one answer or several"):
-        grid(saved('id,essay\n1,"sad, so sad"\n2,"It is over\n3,ok\n4,at 14"\n'))
+        grid(saved(text.replace(",", "\t")))
 
 
 @pytest.mark.parametrize(

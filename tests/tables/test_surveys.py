@@ -3,13 +3,43 @@
 import pandas as pd
 import pytest
 
-from tests.tables.helpers import CASES
+from tests.tables.helpers import ABC, CASES, SAD, essays, grid
 from wassa_tf.corpora.writers import find_writer_column
+from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import colliding_decimals
+from wassa_tf.tables.columns import find_text_column
 from wassa_tf.tables.previews import preview_rows
 from wassa_tf.tables.reading import open_table
 
 SURVEYS = CASES / "surveys"
+
+
+def test_an_answer_of_two_paragraphs_in_the_middle_column():
+    first, second, third = essays(SURVEYS / "two-paragraphs.csv")
+    assert [first, second, third] == [ABC[0], f"{ABC[1]}\n\nThat is all I have to say.", ABC[2]]
+
+
+def test_soscis_row_of_labels():
+    table = open_table(SURVEYS / "sosci.csv")
+    assert table.rows == 12
+    assert find_text_column(table.sample(), None, "x") == "TX01_01"
+    assert table.column_labels["TX01_01"] == "Reaktion: [01]"
+
+
+def test_labels_may_be_long_and_hold_numbers(saved):
+    labels = "Number of the interview,The reaction of the reader to the story,Time on page 1"
+    rows = grid(saved(f"CASE,A1,TIME1\n{labels}\n7,{SAD},30\n8,{SAD},41\n"))
+    assert [row[0] for row in rows] == ["CASE", "7", "8"]
+
+
+def test_a_text_column_of_stimuli_is_not_taken_for_the_answers():
+    with pytest.raises(InputError, match=r"'text', 'textbox\.text'.*--text-column"):
+        essays(SURVEYS / "psychopy.csv")
+    with pytest.raises(InputError, match="'text', 'typed'"):
+        find_text_column(pd.DataFrame({"text": SAD, "typed": ABC}), None, "x")
+    assert find_text_column(pd.DataFrame({"text": ABC, "prompt": SAD}), None, "x") == "text"
+    rated_twice = pd.DataFrame({"text": ABC * 2, "title": [essay[:30] for essay in ABC] * 2})
+    assert find_text_column(rated_twice, None, "x") == "text"
 
 
 @pytest.mark.parametrize(

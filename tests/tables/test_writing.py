@@ -1,6 +1,6 @@
 import datetime
 import json
-import re
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -24,15 +24,21 @@ TEXT = st.lists(st.text(max_size=5) | TRAPS, max_size=6).map("".join)
 @settings(max_examples=40)
 @given(rows=st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=5))
 def test_any_text_survives_a_round_trip(tmp_path_factory, suffix, rows):
-    frame = pd.DataFrame(rows, columns=["essay", "other"]).assign(id="r1")
+    frame = pd.DataFrame(rows, columns=["essay", "other"]).assign(pred_model="m")
     path = tmp_path_factory.getbasetemp() / f"round-trip.{suffix}"
     write_table([frame[:1], frame[1:]], path)
     back = open_table(path).frame()
     assert list(back) == list(frame)
     for column in frame:
-        for read, written in zip(essays_of(back, column), frame[column], strict=True):
-            guarded = suffix in ("csv", "tsv") and re.match(r"\s*[-+=@]", written)
-            assert read == written or (guarded and read == f"'{written}")
+        assert essays_of(back, column) == frame[column].tolist()
+
+
+def test_the_guard_is_undone_in_our_tables_alone():
+    frame = pd.DataFrame({"+cue": ["+ve", "'+ve", "-ve", "'tis"]})
+    write_table([frame.assign(pred_note="")], "ours.csv")
+    assert essays_of(open_table("ours.csv").frame(), "+cue") == frame["+cue"].tolist()
+    Path("theirs.csv").write_text("id,cue\n1,'+ve\n", encoding="utf-8")
+    assert essays_of(open_table("theirs.csv").frame(), "cue") == ["'+ve"]
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
@@ -120,6 +126,14 @@ def test_spss_and_stata_get_types_labels_and_whole_texts(suffix):
     if suffix == "dta":  # by a reader that shares no code with the writer
         again = pd.read_stata("a.dta").iloc[0]
         assert (again["How_did_you_feel"], again["group"]) == (long, "Control")
+
+
+@pytest.mark.parametrize("suffix", READ)
+def test_decimals_that_would_collide_stay_text(suffix):
+    frame = pd.DataFrame({"item": ["4.1", "4.10"], "dose": ["4.1", "4.20"], "arm": ["1", "1.0"]})
+    write_table([frame[:1], frame[1:]], f"a.{suffix}")
+    back, _ = READ[suffix](f"a.{suffix}")
+    assert back.to_dict("list") == {"item": ["4.1", "4.10"], "dose": [4.1, 4.2], "arm": [1, 1]}
 
 
 NAME = st.text(max_size=40) | st.sampled_from(["by", "in", "str5", "A", "a", "1", "a.", "x" * 70])

@@ -1,5 +1,6 @@
 """Reading a column as groups or as a number."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,9 +11,11 @@ import pandas as pd
 
 from wassa_tf.corpora.writers import find_writer_column, writer_ids
 from wassa_tf.errors import InputError
-from wassa_tf.tables.cells import folded, listed, number_in, quoted, text_of
+from wassa_tf.tables.cells import colliding_decimals, folded, listed, number_in, quoted, text_of
 from wassa_tf.tables.columns import cells_of, find_column
 from wassa_tf.tasks import Score
+
+log = logging.getLogger(__name__)
 
 # Surveys code conditions, genders and the like as 1, 2, 3. A rating from 1 to 7 is a number.
 MOST_CODES = 6
@@ -95,11 +98,12 @@ def rows_where(frame: pd.DataFrame, where: Mapping[str, Sequence[str]], source: 
     """
 
     def key(cell: object) -> str:  # as for groups: "Bot" is "bot ", and 1.0 is 1
-        return text_of(number_in(folded(cell))) or folded(cell)
+        return folded(cell) if is_text else text_of(number_in(folded(cell))) or folded(cell)
 
     rows = np.ones(len(frame), bool)
     for column, values in where.items():
         cells = cells_of(frame, column).tolist()
+        is_text = bool(colliding_decimals(cells))
         keys = np.array([key(cell) for cell in cells], object)
         labels = _value_labels(frame, column)
         held = set(keys)
@@ -114,7 +118,11 @@ def rows_where(frame: pd.DataFrame, where: Mapping[str, Sequence[str]], source: 
                 f"{source}, column {quoted(column)} never holds {listed(absent)}. Give --where one "
                 f"of its values: {listed(shown, 8)}."
             )
-        rows &= np.isin(keys, [it for found in meant.values() for it in found])
+        matched = np.isin(keys, [it for found in meant.values() for it in found])
+        spellings = dict.fromkeys(text_of(cells[row]).strip() for row in np.flatnonzero(matched))
+        if len(spellings) > len(set(keys[matched])):
+            log.info("--where takes %s in column %s.", listed(spellings), quoted(column))
+        rows &= matched
     if where and not rows.any():
         raise InputError(f"No row of {source} meets every --where at once. Leave one out.")
     return rows

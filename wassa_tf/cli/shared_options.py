@@ -13,7 +13,7 @@ ContextColumn = Annotated[
     Option(help="The column with the message that each row answers. For --model replies."),
 ]
 Force = Annotated[
-    bool, Option("--force", help="Replace a file even if it is not an earlier output.")
+    bool, Option("--force", help="Replace a file even if it is not an unedited output.")
 ]
 Precision = Annotated[
     str | None, Option(help="float32, bfloat16 or int8. By default, the quickest that suits.")

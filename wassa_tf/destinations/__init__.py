@@ -10,6 +10,6 @@ A command names all its destinations before any slow work, and each is checked a
 ...     draft.write_text(page, encoding="utf-8")
 """
 
-from wassa_tf.destinations.claiming import Destination, Destinations, TableDestination
+from wassa_tf.destinations.claiming import Destination, Destinations, FileInUse, TableDestination
 
-__all__ = ["Destination", "Destinations", "TableDestination"]
+__all__ = ["Destination", "Destinations", "FileInUse", "TableDestination"]

@@ -3,19 +3,24 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 
-from wassa_tf.destinations import earlier_tables, seals
+from wassa_tf.destinations import records
 from wassa_tf.errors import InputError
-from wassa_tf.files import check_writable, draft_folder, flush_to_disk
+from wassa_tf.files import check_writable, draft_folder, flush_to_disk, sha256_of
 from wassa_tf.tables import writing
+from wassa_tf.tables.folders import statuses_in
 from wassa_tf.tables.reading import Table
 
-# Given an existing file, says why it must be kept, or gives None if it may be replaced.
-Objection = Callable[[Path], str | None]
+
+class FileInUse(InputError):
+    """Windows lets no one replace a file that another program, such as Excel, has open."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is open in another program. Close it, and run the command again.")
 
 
 class Destinations:
@@ -24,29 +29,28 @@ class Destinations:
     Args:
         inputs: Every table or path that the command reads. None is skipped. These are never
             replaced, and whoever may not read one of them may not read the outputs.
-        force: Replace a file even if it is read-only, or is not an earlier output.
+        force: Replace a file even if it is read-only, or is not an unedited output.
     """
 
     def __init__(self, inputs: Iterable[Table | str | Path | None], force: bool = False) -> None:
-        given = [it for it in inputs if it is not None]
-        self.tables = [it for it in given if isinstance(it, Table)]
-        self.inputs = [status for it in given for status in _statuses_of(it)]
+        given = [source for source in inputs if source is not None]
+        self.inputs = [status for source in given for status in _statuses_of(source)]
         self.force = force
         self._options: dict[Path, str] = {}
 
     def table(
-        self, path: str | Path, source: Table, *, same_essays: Sequence[str] = ()
+        self, path: str | Path, source: Table, essays: Sequence[str] = (), *, chosen: bool = True
     ) -> "TableDestination":
         """Claim the path for `source`'s rows with our columns added. "-" is standard output.
 
         Args:
             path: Its suffix picks the format.
             source: The table whose rows will be written.
-            same_essays: The text columns, if `path` is a default name (a CSV). The user did not
-                choose that, so only an output for the same essays is replaced.
+            essays: The columns of text that the results are for.
+            chosen: Whether the user chose `path`. Two studies can share a default name, so under
+                such a name only an output for the same essays is replaced.
         """
-        objection = partial(earlier_tables.objection, source=source, same_essays=same_essays)
-        destination = TableDestination(Path(path), "-o", self, objection, source)
+        destination = TableDestination(Path(path), self, source, essays, chosen)
         if not writing.is_standard_output(path):
             self._claim(destination, tuple(writing.WRITERS))
             writing.check_fits(source, path)
@@ -54,17 +58,13 @@ class Destinations:
 
     def report(self, path: str | Path) -> "Destination":
         """Claim `path` for an HTML report."""
-        destination = Destination(
-            Path(path), "--report", self, seals.report_objection, seals.seal_report
-        )
+        destination = Destination(Path(path), "--report", self)
         self._claim(destination, (".html", ".htm"))
         return destination
 
     def submission(self, path: str | Path) -> "Destination":
         """Claim `path` for a shared task's zip."""
-        destination = Destination(
-            Path(path), "--submission", self, seals.zip_objection, seals.seal_zip
-        )
+        destination = Destination(Path(path), "--submission", self)
         self._claim(destination, (".zip",))
         return destination
 
@@ -86,18 +86,15 @@ class Destinations:
 class Destination:
     """One claimed path. `path` is as the user gave it, and `target` is where its links lead."""
 
-    def __init__(
-        self,
-        path: Path,
-        option: str,
-        command: Destinations,
-        objection: Objection,
-        seal: Callable[[Path], None] | None = None,
-    ) -> None:
-        self.path, self.option = path, option
+    _only_same_essays = False
+
+    def __init__(self, path: Path, option: str, command: Destinations) -> None:
+        self.path, self.option, self._command = path, option, command
         self.target = Path(os.path.realpath(path))
-        self._command, self._objection, self._seal = command, objection, seal
-        self._approved: tuple[int, ...] | None = None
+
+    @cached_property
+    def _essay_hashes(self) -> list[str]:
+        return []
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
@@ -106,38 +103,53 @@ class Destination:
             folder.chmod(0o700)  # until the draft has its own mode
             draft = folder / f"draft{self.path.suffix}"
             yield draft
-            if self._seal is not None:
-                self._seal(draft)
             flush_to_disk(draft)
+            entry = {sha256_of(draft): self._essay_hashes}
             self.check()  # a file may have appeared, or been edited, during a long run
-            self._set_permissions(draft)
-            draft.replace(self.target)
+            mode = self._set_permissions(draft)
+            # The old file stays on record until it is gone, in case this run is killed first.
+            records.write_record(self.target, records.read_record(self.target) | entry, mode)
+            try:
+                draft.replace(self.target)
+            except PermissionError:
+                raise FileInUse(self.path) from None
+            records.write_record(self.target, entry, mode)
 
     def check(self) -> None:
-        """Refuse if what is at the path now must be kept."""
+        """Refuse if what is at the path now must be kept, or cannot be replaced."""
         self.refuse_an_input()
         if (found := self._status()) is None:
             return
         if not stat.S_ISREG(found.st_mode):
             raise InputError(f"{self.path} is not a plain file. Name another with {self.option}.")
-        version = found.st_ino, found.st_size, found.st_mtime_ns, found.st_mode
-        if self._command.force or version == self._approved:
-            return
         # The mode counts too, because an administrator has access to everything.
-        writable = found.st_mode & stat.S_IWUSR and os.access(self.target, os.W_OK)
-        if reason := (self._objection(self.path) if writable else "is read-only"):
+        writable = found.st_mode & stat.S_IWUSR and os.access(self.target, os.R_OK | os.W_OK)
+        try:
+            if writable:
+                self.target.open("r+b").close()
+        except PermissionError:
+            raise FileInUse(self.path) from None
+        if self._command.force:
+            return
+        if reason := (self._objection() if writable else "is read-only"):
             raise InputError(
                 f"{self.path} already exists, and {reason}. Name another file with "
                 f"{self.option}, or add --force to replace it."
             )
-        self._approved = version
+
+    def _objection(self) -> str | None:
+        """Why the file that is there must be kept, or None if it may be replaced."""
+        if not (record := records.read_record(self.target)):
+            return "there is no record that wassa wrote it"
+        if (essays := record.get(sha256_of(self.target))) is None:
+            return "has been edited since wassa wrote it"
+        if self._only_same_essays and not (essays and set(essays) <= set(self._essay_hashes)):
+            return "holds the results for other essays"
+        return None
 
     def refuse_an_input(self) -> None:
         found = self._status()
-        if found and (
-            any(os.path.samestat(found, it) for it in self._command.inputs)
-            or any(table.is_same_file(self.target) for table in self._command.tables)
-        ):
+        if found and any(os.path.samestat(found, source) for source in self._command.inputs):
             raise InputError(
                 f"{self.path} is an input, and is never overwritten. "
                 f"Name another with {self.option}."
@@ -153,7 +165,7 @@ class Destination:
                 f"{self.path} cannot be written: {error.strerror}. Name another with {self.option}."
             ) from None
 
-    def _set_permissions(self, draft: Path) -> None:
+    def _set_permissions(self, draft: Path) -> int:
         """Those of the file that it replaces, less any that would show an input to more people."""
         old = self._status()
         if old and sys.platform == "win32":
@@ -168,17 +180,22 @@ class Destination:
                 same_group = source.st_mode & stat.S_IRGRP and source.st_gid == new.st_gid
                 mode &= ~(stat.S_IRWXO if same_group else stat.S_IRWXO | stat.S_IRWXG)
         draft.chmod(mode)
+        return mode
 
 
 class TableDestination(Destination):
     """A claimed path for a table, or standard output."""
 
     def __init__(
-        self, path: Path, option: str, command: Destinations, objection: Objection, source: Table
+        self, path: Path, command: Destinations, source: Table, essays: Sequence[str], chosen: bool
     ) -> None:
-        super().__init__(path, option, command, objection)
-        self.source = source
+        super().__init__(path, "-o", command)
+        self.source, self._essays, self._only_same_essays = source, essays, not chosen
         self.is_standard_output = writing.is_standard_output(path)
+
+    @cached_property
+    def _essay_hashes(self) -> list[str]:
+        return records.essay_hashes(self.source, self._essays)
 
     def write_table(self, chunks: writing.Chunks, labels: Mapping[str, str] | None = None) -> None:
         """Write the table, with the source's own labels where the format has room for them.
@@ -196,10 +213,12 @@ class TableDestination(Destination):
 
 
 def _statuses_of(source: Table | str | Path) -> list[os.stat_result]:
-    """The file or folder behind an input, if it has one. `- < in.csv` has, and a pipe has not."""
+    """The files and folders behind an input. `- < in.csv` has one, and a pipe has none."""
     path = source.path if isinstance(source, Table) else source
     try:
         status = os.fstat(sys.stdin.fileno()) if path in (None, "-") else Path(str(path)).stat()
+        if stat.S_ISDIR(status.st_mode):
+            return statuses_in(Path(str(path)))
     except (OSError, ValueError):
         return []
-    return [status] if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else []
+    return [status] if stat.S_ISREG(status.st_mode) else []

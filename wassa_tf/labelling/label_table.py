@@ -32,7 +32,7 @@ def label_table(
         # A second run is for comparing with the first, so it must not replace it.
         default = Path(f"{table.stem}.labelled{'' if run == 1 else f'-{run}'}.csv")
         destination = Destinations([table], force).table(
-            out or default, table, same_essays=() if out else [column]
+            out or default, table, [column], chosen=bool(out)
         )
         labels = label_essays(essays_of(frame, column), endpoint, prompts, run)
         destination.write_table([pd.concat([frame, labels.set_axis(frame.index)], axis=1)])

@@ -7,7 +7,7 @@ import pandas as pd
 from wassa_tf.runtime import INT8
 from wassa_tf.scoring.engine import Engine
 from wassa_tf.tables.cells import quoted
-from wassa_tf.tables.columns import find_text_column, is_text_name, prose_columns
+from wassa_tf.tables.columns import find_text_column, is_text_name, prose_columns, text_candidates
 from wassa_tf.tasks import Score, Task, output_names
 
 NOTE, NOTE_CODES, EXPLANATION = "pred_note", "pred_note_codes", "pred_explanation"
@@ -30,7 +30,8 @@ def choose_text_columns(
 def is_obvious(sample: pd.DataFrame, column: str) -> bool:
     """Whether a reader of the output could tell, unaided, that `column` is what was scored."""
     named = [name for name in map(str, sample.columns) if is_text_name(name)]
-    return named == [column] or not set(prose_columns(sample)) - {column}
+    by_name = named == [column] == text_candidates(sample)
+    return by_name or not set(prose_columns(sample)) - {column}
 
 
 def prefix_of(column: str, text_columns: Collection[str]) -> str:

@@ -23,10 +23,10 @@ from wassa_tf.scoring.engine import Engine, check_details
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.scoring.stream import score_table
 from wassa_tf.scoring.summary import Summary, Tally, language_advice
-from wassa_tf.tables.cells import text_of
+from wassa_tf.tables.cells import needs_guard, text_of
 from wassa_tf.tables.columns import cells_of
 from wassa_tf.tables.reading import Table
-from wassa_tf.tables.writing import default_output, guards_formulas, needs_guard
+from wassa_tf.tables.writing import default_output, guards_formulas
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def score_file(
         explain: Add how far each sentence moves each score.
         report: Where to write an HTML report too.
         submission: Where to write a shared task's zip too.
-        force: Replace files that are not earlier outputs.
+        force: Replace files that are not unedited outputs.
         conversation_column: Give each row the earlier rows with its id here. A chat log's is known.
         context_column: Give each row the message that it answers, from this column.
     """
@@ -66,9 +66,7 @@ def score_file(
     if submission and len(columns) > 1:
         raise InputError("A submission is for one column of essays. Give --text-column once.")
     destinations = Destinations([table], force)
-    to_table = destinations.table(
-        out or default_output(table), table, same_essays=() if out else columns
-    )
+    to_table = destinations.table(out or default_output(table), table, columns, chosen=bool(out))
     to_report = destinations.report(report) if report else None
     to_submission = destinations.submission(submission) if submission else None
     engine = start_engine()

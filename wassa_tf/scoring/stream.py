@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from wassa_tf.destinations import TableDestination
+from wassa_tf.destinations import FileInUse, TableDestination
 from wassa_tf.errors import WassaError
 from wassa_tf.files import locked
 from wassa_tf.progress import is_watched, progress
@@ -77,6 +77,8 @@ def score_table(
                 journal.append(scores)
             out.write_table(_joined(_replayed(table, journal), finish), labels)
             journal.path.unlink()
+    except FileInUse as error:
+        raise WassaError(f"{error} The scores are kept, so that will be quick.") from error
     except OSError as error:
         raise WassaError(
             f"Could not finish {out.path}: {error.strerror or error}. "

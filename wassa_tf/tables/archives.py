@@ -6,10 +6,12 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable
+from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import IO, Any
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".zip")
+_SYSTEM_NAMES = ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def _open_zstandard(stream: IO[bytes]) -> Any:
@@ -31,15 +33,18 @@ def decompressed(stream: IO[bytes]) -> IO[bytes]:
     """The stream unpacked, if its first bytes say that it is compressed."""
     start = stream.read(8)
     stream.seek(0)
-    unpack = next((it for mark, it in _COMPRESSIONS.items() if re.match(mark, start)), None)
+    unpack = next((opener for mark, opener in _COMPRESSIONS.items() if re.match(mark, start)), None)
     return stream if unpack is None else unpack(stream)
 
 
-def files_in(archive: zipfile.ZipFile) -> list[str]:
-    """The names of an archive's files, less those that macOS and Windows add."""
-    return sorted(name for name in archive.namelist() if name[-1] != "/" and not is_hidden(name))
+def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """An archive's files, less those that macOS and Windows add. Two may have the same name."""
+    files = (file for file in archive.infolist() if not file.is_dir())
+    return sorted(
+        (file for file in files if not is_hidden(file.filename)), key=attrgetter("filename")
+    )
 
 
 def is_hidden(name: str) -> bool:
     parts = PurePosixPath(name.lower()).parts
-    return any(it.startswith(".") or it in ("__macosx", "thumbs.db", "desktop.ini") for it in parts)
+    return any(part.startswith(".") or part in _SYSTEM_NAMES for part in parts)

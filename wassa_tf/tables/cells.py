@@ -17,6 +17,7 @@ MISSING = frozenset(
     }
 )
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_FORMULA = re.compile(r"\s*(=|[-+@]\s*\S)")
 
 
 def is_null(cell: object) -> bool:
@@ -68,6 +69,21 @@ def colliding_decimals(cells: Iterable[object]) -> list[str]:
             if re.sub(r"\D", "", first) != re.sub(r"\D", "", text):
                 return [first, text]
     return []
+
+
+def needs_guard(text: str) -> bool:
+    """Whether `text` gets a leading apostrophe in a CSV, so that no spreadsheet runs it.
+
+    Numbers such as -3 are safe. Text that looks guarded already gets one too, so that `unguarded`
+    gives back exactly what was written.
+    """
+    text = text.lstrip("'")
+    return bool(_FORMULA.match(text)) and not NUMBER.fullmatch(text.strip().removesuffix("%"))
+
+
+def unguarded(text: str) -> str:
+    """A cell of a CSV that we wrote, as it was before the guard."""
+    return text[1:] if text.startswith("'") and needs_guard(text) else text
 
 
 def parse_numbers(

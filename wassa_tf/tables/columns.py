@@ -27,7 +27,7 @@ ALIASES = {
 # Corpora call a column x "gold_x" or "person_x". But "person_id" is a writer, and "id" a row.
 _PREFIX = re.compile(r"^\s*(?i:gold|person)([\W_]++|(?=[A-Z][a-z]))(?!(?i:id)\s*$)(?=.)")
 # Columns that we add to a table: pred_note, Q4_pred_note, previous_pred_note.
-_ADDED = re.compile(r"(^|_)pred_")
+_ADDED = re.compile(r"(^|_)pred_|^llm_(note|settings)$")
 
 _LETTER = re.compile(r"[^\W\d_]")
 # How a text ends that was cut short. Twitter adds a link to the rest.
@@ -60,6 +60,11 @@ def is_text_name(cell: str) -> bool:
 
 def is_known_name(cell: str) -> bool:
     return len(cell) < 60 and _meaning(cell) in _KNOWN_KEYS
+
+
+def is_added_name(name: str) -> bool:
+    """Whether `name` is that of a column which we add to a table."""
+    return _ADDED.search(name) is not None
 
 
 def matching_columns(columns: Iterable[object], name: str) -> list[str]:
@@ -118,7 +123,7 @@ def _essay_in(cell: object) -> str:
     if strings is None:
         return text_of(cell)
     # A form's other fields, such as an age, are no part of the essay.
-    return "\n\n".join(list(filter(_is_prose, strings)) or strings)
+    return "\n\n".join(list(filter(is_prose, strings)) or strings)
 
 
 def find_text_column(frame: pd.DataFrame, requested: str | None, source: str) -> str:
@@ -143,13 +148,37 @@ def find_text_column(frame: pd.DataFrame, requested: str | None, source: str) ->
     return column
 
 
-def _likely_text_column(sample: pd.DataFrame, source: str) -> str:
+def text_candidates(sample: pd.DataFrame) -> list[str]:
+    """The columns that could be the essays: one named for them, or else all that hold prose.
+
+    Args:
+        sample: Some of the table's rows, such as `Table.sample()`.
+    """
     for name in TEXT_NAMES:
         named = matching_columns(sample.columns, name)
         if candidates := [column for column in named if _may_be_text(_answers(sample, column))]:
-            break
-    else:
-        candidates = prose_columns(sample)
+            return candidates + _rivals(sample, candidates)
+    return prose_columns(sample)
+
+
+def _rivals(sample: pd.DataFrame, named: list[str]) -> list[str]:
+    """The columns that may hold the answers, while the `named` one holds what people were shown.
+
+    Stimuli repeat, and answers hardly do. PsychoPy's name for a typed answer is a sign too.
+    """
+    shown = _answers(sample, named[0])
+    repeats = len(shown) >= 1.5 * len(set(shown))
+    return [
+        column
+        for column in prose_columns(sample)
+        if column not in named
+        if "textbox" in name_key(column)
+        or (repeats and len(set(_answers(sample, column))) >= 1.5 * len(set(shown)))
+    ]
+
+
+def _likely_text_column(sample: pd.DataFrame, source: str) -> str:
+    candidates = text_candidates(sample)
     if not candidates:
         raise InputError(
             f"{source} has the columns {listed(sample.columns)}, and none of them holds text. "
@@ -164,7 +193,7 @@ def _likely_text_column(sample: pd.DataFrame, source: str) -> str:
 
 
 def _own_columns(frame: pd.DataFrame) -> list[str]:
-    return [str(name) for name in frame.columns if not _ADDED.search(str(name))]
+    return [str(name) for name in frame.columns if not is_added_name(str(name))]
 
 
 def _uncut_column(sample: pd.DataFrame, column: str) -> str | None:
@@ -189,11 +218,11 @@ def _check_nested_answers(sample: pd.DataFrame, column: str, source: str) -> Non
     cells = cells_of(sample, column).tolist()
     forms = [strings_in(cell) for cell in cells]
     plain = sum(
-        _is_prose(text_of(it)[:300]) for it, form in zip(cells, forms, strict=True) if form is None
+        is_prose(text_of(it)[:300]) for it, form in zip(cells, forms, strict=True) if form is None
     )
-    several = [form for form in forms if form and sum(map(_is_prose, form)) > 1]
+    several = [form for form in forms if form and sum(map(is_prose, form)) > 1]
     if len(several) > plain:
-        answers = [it for it in several[0] if _is_prose(it)]
+        answers = [it for it in several[0] if is_prose(it)]
         raise InputError(
             f"{source}, column {quoted(column)} holds JSON with several answers to a cell, such "
             f"as {listed(answers, 2)}. Give each answer a column or a row "
@@ -213,7 +242,8 @@ def _may_be_text(answers: list[str]) -> bool:
     return any(map(_LETTER.search, answers)) or not any(map(str.isdigit, "".join(answers)))
 
 
-def _is_prose(answer: str) -> bool:
+def is_prose(answer: str) -> bool:
+    """Whether `answer` is running text, and not a name, a code or a number."""
     words = [word for word in answer.split() if _LETTER.search(word)]
     return len(words) >= 3 or bool(_UNSPACED.search(answer))
 
@@ -231,7 +261,7 @@ def prose_columns(sample: pd.DataFrame) -> list[str]:
     repeated: list[str] = []
     for name in names:
         answers = _answers(sample, name)
-        if answers and sum(map(_is_prose, answers)) >= len(answers) / 4:
+        if answers and sum(map(is_prose, answers)) >= len(answers) / 4:
             # A closed question repeats a few answers, such as "Neither agree nor disagree".
             distinct = len(set(answers))
             closed = distinct <= 12 and len(answers) >= 3 * distinct

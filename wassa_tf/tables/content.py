@@ -10,7 +10,6 @@ import tempfile
 import weakref
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -30,7 +29,6 @@ class Content:
     def __init__(self, path: str | Path) -> None:
         self.path = None if str(path) == "-" else Path(path)
         self.name = "standard input" if self.path is None else self.path.name
-        self._on_disk: os.stat_result | None = None
         self._file = self._hold()
         self.close = weakref.finalize(self, self._file.close)
         self._stamp = self._current_stamp()
@@ -51,8 +49,6 @@ class Content:
                 raise InputError(
                     "Nothing is piped to standard input. Pipe a table, or name a file."
                 )
-            with suppress(io.UnsupportedOperation):  # a stream in memory is no file
-                self._on_disk = os.fstat(sys.stdin.fileno())
             return _spooled(sys.stdin.buffer)
         try:
             file = self.path.open("rb")
@@ -60,14 +56,10 @@ class Content:
             raise InputError(f"There is no file {self.path}. Check the path.") from None
         except OSError as error:
             raise InputError(f"{self.path} cannot be read: {error.strerror}.") from None
-        self._on_disk = os.fstat(file.fileno())
         if file.seekable():
             return file
         with file:
             return _spooled(file)
-
-    def is_same_file(self, status: os.stat_result) -> bool:
-        return self._on_disk is not None and os.path.samestat(self._on_disk, status)
 
     def _current_stamp(self) -> tuple[int, int] | None:
         if isinstance(self._file, tempfile.SpooledTemporaryFile):
@@ -92,9 +84,9 @@ class Content:
     def encoding(self) -> str:
         return encoding_of(self.open(), self.name)
 
-    def lines(self) -> Iterator[str]:
-        """Each line with its own line end."""
-        text = io.TextIOWrapper(self.open(), self.encoding, newline="")
+    def lines(self, newline: str = "") -> Iterator[str]:
+        """Each line with its own line end. `newline` is the one to split at, or "" for any."""
+        text = io.TextIOWrapper(self.open(), self.encoding, newline=newline)
         number = 0
         try:
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):

@@ -9,8 +9,8 @@ from itertools import islice
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables import headers
-from wassa_tf.tables.cells import quoted
-from wassa_tf.tables.columns import is_text_name
+from wassa_tf.tables.cells import quoted, unguarded
+from wassa_tf.tables.columns import is_added_name, is_text_name
 from wassa_tf.tables.content import Content
 from wassa_tf.tables.dialects import ONE_COLUMN, SEPARATORS, find_dialect
 from wassa_tf.tables.limits import MAX_LINE_CHARACTERS
@@ -26,7 +26,7 @@ _CODE_NAME = re.compile(r"\s*(\w*[\d_]\w*|responses?|answers?|comments?)\s*", re
 def read_delimited(content: Content, *, header: bool, may_be_plain: bool) -> Rows:
     """With `may_be_plain`, a file that shows no sign of a table has one essay to a line."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    dialect = find_dialect(content.lines(), header=header, may_be_plain=may_be_plain)
+    dialect = find_dialect(content, header=header, may_be_plain=may_be_plain)
     if header and may_be_plain and dialect.separator == ONE_COLUMN:
         name = headers.find_header(_head(Records(content, dialect, lenient=True))).names[0]
         if not is_text_name(name) and not (content.path is None and _CODE_NAME.fullmatch(name)):
@@ -88,13 +88,17 @@ def _checked(records: Records, header: headers.Header) -> Rows:
     source, width = records.content.name, len(header.names)
     separator = records.dialect.separator
     short: list[int] = []
+    # In anyone else's table, a leading apostrophe is as its writer typed it.
+    is_ours = any(map(is_added_name, header.names))
+    names = list(map(unguarded, header.names)) if is_ours else header.names
     empty = [column for column, name in enumerate(header.names) if not name.strip()]
 
     def read() -> Iterator[Row]:
         data = islice(records, header.first_data, None)
-        return (
-            _answers(data, source) if width == 1 else _fitted(data, width, separator, source, short)
-        )
+        if width == 1:
+            return _answers(data, source)
+        rows = _fitted(data, width, separator, source, short)
+        return (list(map(unguarded, row)) for row in rows) if is_ours else rows
 
     def noting_values(row: Row) -> Row:
         empty[:] = [column for column in empty if not row[column]]
@@ -107,7 +111,7 @@ def _checked(records: Records, header: headers.Header) -> Rows:
         )
     if line := records.stray_line:
         log.info("Reading stray quotes in %s, from line %d, as part of the text.", source, line)
-    return Rows(header.names, count, sample, read, labels=header.labels).without(empty)
+    return Rows(names, count, sample, read, labels=header.labels).without(empty)
 
 
 def _answers(records: Iterable[tuple[int, list[str]]], source: str) -> Iterator[Row]:

@@ -1,21 +1,27 @@
 """How a text table separates and quotes its cells.
 
 A survey's one column of essays is full of commas, so a separator counts only if it also splits
-the header. Where several do, CleverCSV ranks them.
+the header. One that gives a standard CSV comes first, and CleverCSV ranks what is left.
 """
 
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice, product
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from wassa_tf.tables import headers
 from wassa_tf.tables.columns import is_known_name, is_text_name
+from wassa_tf.tables.content import Content
 
 SEPARATORS = "\t,;|"
 # No decoded text holds half a surrogate pair, so this splits nothing.
 ONE_COLUMN = "\ud800"
+# Stands for a carriage return in a cell, at which the csv module would end an unquoted row.
+TEXT_RETURN = "\ud801"
+_RETURN = re.compile(r"\r(?!\n)")
+_BACKSLASHED = re.compile(r'\\(["\\])')
 _SAMPLE_CHARACTERS = 60_000
 _EXCEL_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r|\n|$)', re.IGNORECASE)
 # R's write.table puts spaces between quoted names. A lone name is followed by the row "1".
@@ -28,43 +34,67 @@ class Dialect:
     backslashed: bool = False  # a quote in the text is written \" and not ""
     spaced: bool = False  # a space follows each separator
     skipped_lines: int = 0
+    newline: str = ""  # what ends a row, or "" for any line break
+
+    def lines(self, content: Content) -> Iterator[str]:
+        """The lines for the csv module, with `TEXT_RETURN` for a carriage return that ends none."""
+        lines: Iterator[str] = islice(content.lines(self.newline), self.skipped_lines, None)
+        if self.backslashed:
+            lines = (
+                _BACKSLASHED.sub(lambda mark: mark[1].replace('"', '""'), line) for line in lines
+            )
+        if self.newline:
+            lines = (_RETURN.sub(TEXT_RETURN, line) if "\r" in line else line for line in lines)
+        return lines
 
 
-def find_dialect(lines: Iterator[str], *, header: bool, may_be_plain: bool) -> Dialect:
+def find_dialect(content: Content, *, header: bool, may_be_plain: bool) -> Dialect:
     """The dialect of a file's first lines. The reader then checks it against every row."""
-    first_lines = list(islice(lines, headers.HEAD_ROWS))
-    text = "".join(first_lines)[:_SAMPLE_CHARACTERS].replace("\0", "")
+    text = "".join(islice(content.lines(), headers.HEAD_ROWS))[:_SAMPLE_CHARACTERS].replace(
+        "\0", ""
+    )
     if declared := _EXCEL_LINE.match(text):
         return Dialect(declared[1], skipped_lines=1)
     if _R_HEADER.match(text):
         return Dialect(" ", backslashed=True)
-    separators = [it for it in SEPARATORS if it in text]
-    escapes = ["", "\\"] if '\\"' in text else [""]
-    fitting = {}
-    for separator, escape in product(separators, escapes):
-        head = list(csv.reader(first_lines, delimiter=separator, escapechar=escape or None))
+    # Where rows end in a line feed alone, pandas and the csv module quote no carriage return.
+    plain = Dialect(ONE_COLUMN, newline="\n" if re.match(r"[^\r\n]*\n", text) else "")
+    ranks: dict[Dialect, tuple[bool, bool]] = {}
+    for separator in filter(text.__contains__, SEPARATORS):
+        dialect, head, is_standard = _first_rows(content, replace(plain, separator=separator))
         if any(map(headers.filled, head)) and (not header or _splits_header(head, may_be_plain)):
             names = head[headers.find_header(head).position]
             spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
-            fitting[separator, escape] = Dialect(separator, backslashed=bool(escape), spaced=spaced)
-    if len(fitting) > 1:
-        return fitting[_most_consistent(text, fitting)]
-    return next(iter(fitting.values()), Dialect(ONE_COLUMN))
+            # The comma in "id;Age, in years" is punctuation, however well it splits the rows.
+            ranks[replace(dialect, spaced=spaced)] = is_standard, is_standard and not spaced
+    best = [dialect for dialect, rank in ranks.items() if rank == max(ranks.values())]
+    return _most_consistent(text, best) if len(best) > 1 else next(iter(best), plain)
 
 
-def _most_consistent(text: str, choices: Iterable[tuple[str, str]]) -> tuple[str, str]:
-    """Of several pairs of a separator and an escape character, the one that best suits `text`."""
+def _first_rows(content: Content, dialect: Dialect) -> tuple[Dialect, list[list[str]], bool]:
+    """`dialect` with the quoting that fits, its first rows, and whether those are standard CSV."""
+    for tried in (dialect, replace(dialect, backslashed=True)):
+        with suppress(csv.Error):
+            rows = csv.reader(tried.lines(content), delimiter=dialect.separator, strict=True)
+            head = list(islice(rows, headers.HEAD_ROWS))
+            return tried, head, tried == dialect and len({len(row) for row in head if row}) == 1
+    lines = islice(dialect.lines(content), headers.HEAD_ROWS)
+    return dialect, list(csv.reader(lines, delimiter=dialect.separator)), False
+
+
+def _most_consistent(text: str, choices: Iterable[Dialect]) -> Dialect:
+    """The one of `choices` that best suits `text`."""
     # Imported here: it takes a tenth of a second, and most files leave only one choice.
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
 
     candidates = {
-        SimpleDialect(separator, quote, escape): (separator, escape)
-        for separator, escape in choices
-        for quote in (['"'] if escape else ['"', ""])
+        SimpleDialect(dialect.separator, quote, "\\" * dialect.backslashed): dialect
+        for dialect in choices
+        for quote in (['"'] if dialect.backslashed else ['"', ""])
     }
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, list(candidates))
-    return candidates[max(candidates, key=lambda it: scores[it].Q or 0)]
+    return candidates[max(candidates, key=lambda candidate: scores[candidate].Q or 0)]
 
 
 def _splits_header(head: list[list[str]], may_be_plain: bool) -> bool:

@@ -5,8 +5,8 @@ import io
 import logging
 import os
 import zipfile
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
@@ -37,7 +37,7 @@ class Folder:
                 "each essay."
             )
         self._files = {name: (path / name).stat() for name in texts}
-        self.rows = _read_texts(names, self._open, self.name)
+        self.rows = _read_texts([(name, partial(self._open, name)) for name in names], self.name)
 
     def _open(self, name: str) -> IO[bytes]:
         file = self.path / name
@@ -52,9 +52,6 @@ class Folder:
             digest.update(ascii(row).encode())
         return digest.hexdigest()
 
-    def is_same_file(self, status: os.stat_result) -> bool:
-        return any(os.path.samestat(it, status) for it in (self.path.stat(), *self._files.values()))
-
     def require_unchanged(self) -> None:
         """Each file is checked as it is opened."""
 
@@ -62,38 +59,54 @@ class Folder:
         """No file stays open."""
 
 
+def statuses_in(folder: Path) -> list[os.stat_result]:
+    """The status of each essay's file in `folder`, and of the folders that hold them."""
+    texts, _ = texts_and_tables(list(_files_under(folder)))
+    paths = {path for name in texts for path in (Path(name), *Path(name).parents)}
+    return [(folder / path).stat() for path in paths]
+
+
 def _files_under(folder: Path) -> Iterator[str]:
     def fail(error: OSError) -> None:
         raise error  # os.walk would pass over a subfolder that it cannot read
 
-    for parent, subfolders, names in os.walk(folder, onerror=fail):
-        subfolders[:] = [name for name in subfolders if not is_hidden(name)]
+    seen = set()  # a link may lead to a folder that is read anyway, even to its own parent
+    for parent, subfolders, names in os.walk(folder, onerror=fail, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not is_hidden(name))
         paths = (Path(parent, name) for name in names if not is_hidden(name))
-        yield from (path.relative_to(folder).as_posix() for path in paths if path.is_file())
+        yield from (path.relative_to(folder).as_posix() for path in paths)
 
 
 def read_zipped_texts(content: Content) -> Rows:
     archive = zipfile.ZipFile(content.open())
-    return _read_texts(files_in(archive), archive.open, content.name)
+    files = [(file.filename, partial(archive.open, file)) for file in files_in(archive)]
+    return _read_texts(files, content.name)
 
 
-def _read_texts(names: list[str], open_file: Callable[[str], IO[bytes]], source: str) -> Rows:
-    texts, _ = texts_and_tables(names)
+def _read_texts(files: Sequence[tuple[str, Callable[[], IO[bytes]]]], source: str) -> Rows:
+    """One row for each .txt file among `files`, which are names and the ways to open them."""
+    names = [name for name, _ in files]
+    wanted = set(texts_and_tables(names)[0])
+    texts = [(name, open_file) for name, open_file in files if name in wanted]
     log.info("Reading the %d .txt file(s) of %s, as one essay each.", len(texts), source)
-    if others := sorted(set(names).difference(texts)):
+    if others := sorted(set(names) - wanted):
         log.info("Skipping its other files: %s.", listed(others, 5))
-    encodings: dict[str, str] = {}
+    encodings: dict[int, str] = {}
 
     def read() -> Iterator[Row]:
-        for name in texts:
-            with open_file(name) as file:
-                if name not in encodings:
-                    encodings[name] = encoding_of(file, name)
+        for row, (name, open_file) in enumerate(texts):
+            with open_file() as file:
+                if row not in encodings:
+                    encodings[row] = encoding_of(file, name)
                     file.seek(0)
                 try:
-                    text = io.TextIOWrapper(file, encodings[name]).read(MAX_LINE_CHARACTERS)
+                    text = io.TextIOWrapper(file, encodings[row]).read(MAX_LINE_CHARACTERS)
                 except UnicodeError:
-                    raise undecodable(f"{source}/{name}", encodings[name]) from None
+                    raise undecodable(f"{source}/{name}", encodings[row]) from None
             if len(text) == MAX_LINE_CHARACTERS:
                 raise InputError(
                     f"{source}/{name} is over the limit of {MAX_LINE_CHARACTERS:,} characters. "

@@ -19,6 +19,8 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _BINARY_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".ods", ".parquet", ".sav", ".zsav", ".dta")
 _TABLE_SUFFIXES = (*_TEXT_SUFFIXES, *_JSON_SUFFIXES, *_BINARY_SUFFIXES, ".xls")
 _DOCUMENTATION = ("readme", "read_me", "license", "licence", "codebook")
+# Beside a table, a .txt file with such a name describes it.
+_NOTES = re.compile(r"^(notes?|info|about|description|variables|citation|change(log|s))$|read.?me")
 
 _TABLES = {
     "zip archive": rb"PK\x03\x04",
@@ -64,7 +66,7 @@ def format_of(content: Content) -> str:
 
 def _format_of_zip(content: Content) -> str:
     with zipfile.ZipFile(content.open()) as archive:
-        names = files_in(archive)
+        names = [file.filename for file in files_in(archive)]
         if "mimetype" in names:
             with archive.open("mimetype") as kind:
                 if b"spreadsheet" in kind.read(100):
@@ -75,9 +77,10 @@ def _format_of_zip(content: Content) -> str:
     if any(name.startswith("xl/") for name in names):
         return "workbook"
     texts, tables = texts_and_tables(names)
-    if len(texts) > len(tables) + 1 and content.member is None:
+    if len(texts) > max(len(tables), 1) and content.member is None:
         return "zip archive of texts"
-    candidates = tables or texts or names
+    # With one text and one table, either could hold the essays.
+    candidates = tables + texts or names
     if len(candidates) != 1 or content.member is not None:
         raise InputError(
             f"{content.name} is a zip archive of {listed(candidates) or 'nothing'}, not of one "
@@ -90,10 +93,11 @@ def _format_of_zip(content: Content) -> str:
 
 def texts_and_tables(names: list[str]) -> tuple[list[str], list[str]]:
     """The names of .txt files, and those of tables, less a study's own documentation."""
-    names = [name for name in names if PurePosixPath(name).stem.lower() not in _DOCUMENTATION]
-    suffixes = [PurePosixPath(name).suffix.lower() for name in names]
-    texts = [name for name, it in zip(names, suffixes, strict=True) if it == ".txt"]
-    return texts, [name for name, it in zip(names, suffixes, strict=True) if it in _TABLE_SUFFIXES]
+    paths = [(name, PurePosixPath(name.lower())) for name in names]
+    paths = [(name, path) for name, path in paths if path.stem not in _DOCUMENTATION]
+    tables = [name for name, path in paths if path.suffix in _TABLE_SUFFIXES]
+    texts = [(name, path) for name, path in paths if path.suffix == ".txt"]
+    return [name for name, path in texts if not (tables and _NOTES.search(path.stem))], tables
 
 
 def _refuse(content: Content, what: str) -> NoReturn:

@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from statistics import median_low
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import MISSING, folded, listed, number_in, quoted
-from wassa_tf.tables.columns import find_column, is_known_name, is_text_name
+from wassa_tf.tables.columns import find_column, is_known_name, is_prose, is_text_name
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +20,7 @@ Texts = Sequence[str]
 _QUESTION = re.compile(r"[?:]\W*$|\b(your?|please|describe|write|explain)\b", re.IGNORECASE)
 # A number, a date, or an id such as P007.
 _CODE = re.compile(r"[A-Za-z]{0,3}[\W_]*\d[\d\W]*(T[\d\W]*Z?|[AP]M)?")
+_WORD = re.compile(r"[^\W\d_]{2}")
 _QUALTRICS_LABELS = {"response id", "responseid", "start date", "end date", "recorded date"}
 # A tag of the Humanitarian Exchange Language, as KoboToolbox writes below the names.
 _HXL_TAG = re.compile(r"\s*(#[a-z]\w*(\s*\+\w+)*)?\s*")
@@ -107,6 +108,10 @@ def _holds_questions(row: Texts, data: Sequence[Texts]) -> bool:
         if filled(column) > 1 and all(is_code(it) or folded(it) in MISSING for it in column)
         if any(map(is_code, column))
     ]
+    # No answer has words in place of so many numbers, so these may be labels of any wording.
+    plenty = len(above_codes) >= 3 or sum(len(cell.split()) > 1 for cell in above_codes) >= 2
+    if plenty and not any(is_code(cell) or folded(cell) in MISSING for cell in above_codes):
+        return all(_WORD.search(cell) for cell in above_codes)
     asks = any(cell.rstrip().endswith("?") for cell in row)
     worded = not any(re.search(r"\d", cell) or folded(cell) in MISSING for cell in above_codes)
     return _could_be_names(row) and worded and len(above_codes) >= (1 if asks else 2)
@@ -136,6 +141,13 @@ def _better_named_row(head: Sequence[Texts], used: list[int], guess: int) -> int
         wide_enough = position == guess - 1 or filled(row) >= filled(head[guess])
         # A lone word in a single column is as likely an answer.
         placed = filled(row) > 1 or position <= guess + 2 or not filled(head[position - 1])
+        if position > guess and 1 < filled(row) <= filled(head[guess]) + (not head[guess][0]):
+            # The guess is as full as this row, whose "text" may then be a condition's name.
+            below = [cells for cells in head[position + 1 :] if len(cells) == len(row)]
+            columns = (
+                cells for name, *cells in zip(row, *below, strict=True) if is_text_name(name)
+            )
+            placed = not filled(head[position - 1]) or any(map(is_prose, chain(*columns)))
         if wide_enough and placed and _could_be_names(row) and any(map(is_text_name, row)):
             return position
         if position > guess and any(map(_is_statement, row)):

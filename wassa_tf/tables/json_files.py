@@ -12,9 +12,10 @@ from typing import Any
 from wassa_tf.errors import InputError
 from wassa_tf.tables import chats
 from wassa_tf.tables.cells import listed, quoted, text_of
-from wassa_tf.tables.columns import is_text_name
+from wassa_tf.tables.columns import is_prose, is_text_name
 from wassa_tf.tables.content import Content, undecodable
 from wassa_tf.tables.limits import MAX_JSON_CHARACTERS
+from wassa_tf.tables.nested import strings_in
 from wassa_tf.tables.rows import (
     Row,
     Rows,
@@ -32,6 +33,9 @@ Record = dict[str, Any]
 _BLOCK = 1 << 16
 _GAP = re.compile(r"[\s,]*")
 _RECORDS_TRIED = 100
+# The keys under which services send their records, and those of what went wrong.
+_WRAPPER = re.compile(r"(data|records|results?|items|rows|responses|entries|values?)\b", re.I)
+_FAULTS = re.compile(r"(\b|_)(errors?|warnings?|failures?|failed)(\b|_)", re.IGNORECASE)
 
 
 def read_json(content: Content) -> Rows:
@@ -54,7 +58,7 @@ def _records_of(content: Content) -> Callable[[], Iterator[Record]]:
     )
 
     def read() -> Iterator[Record]:
-        for number, value in enumerate(wrapped or _values(content), 1):
+        for number, value in enumerate(_values(content) if wrapped is None else wrapped, 1):
             if not isinstance(value, dict | str):
                 raise InputError(
                     f"{content.name}, record {number} is {quoted(json.dumps(value))}. Each must "
@@ -67,20 +71,39 @@ def _records_of(content: Content) -> Callable[[], Iterator[Record]]:
 
 def _unwrapped(fields: Record, source: str) -> list[Any] | None:
     """The records in {"data": [...]}, or None if the object is itself a record."""
-    texts = [name for name, cell in fields.items() if isinstance(cell, str) and is_text_name(name)]
-    lists = {name: cell for name, cell in fields.items() if isinstance(cell, list) and cell}
-    if texts or not lists or chats.is_chat(fields):
+    if chats.is_chat(fields):
         return None
-    # Beside its records, an API sends lists of other things, further in: "includes.users".
-    ranks = {name: (not isinstance(cell[0], dict), name.count(".")) for name, cell in lists.items()}
-    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
+    lists = {name: cell for name, cell in fields.items() if isinstance(cell, list)}
+    texts = [name for name, cell in fields.items() if isinstance(cell, str) and is_text_name(name)]
+    ranks = {name: _rank(name, cell) for name, cell in lists.items() if not _FAULTS.search(name)}
+    if not ranks:
+        return [] if lists and not texts else None
+    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    records = lists[best[0]]
+    has_prose, is_wrapper, are_objects, _ = ranks[best[0]]
+    if (texts or not (records or is_wrapper)) and not (has_prose and (is_wrapper or are_objects)):
+        return None  # an essay with its tags, say
+    if not is_wrapper:
+        # A text of the object's own may be a title, or a post above its comments.
+        best += [name for name in texts if is_prose(fields[name])]
+    if not are_objects:  # lists of one length are a table's columns
+        best = [
+            name for name in fields if name in best or len(lists.get(name, ())) == len(records) > 0
+        ]
     if len(best) > 1:
         raise InputError(
-            f"{source} holds more than one list: {listed(best)}. Save it as one list of records, "
-            'such as [{"id": 1, "essay": "..."}].'
+            f"{source} holds more than one list or text: {listed(best)}. Save it as one list of "
+            'records, such as [{"id": 1, "essay": "..."}].'
         )
     log.info("Reading the records under %s in %s.", quoted(best[0]), source)
-    return list(lists[best[0]])
+    return list(records)
+
+
+def _rank(name: str, items: list[Any]) -> tuple[bool, bool, bool, int]:
+    """How likely a list is to be the records. Lists of other things lie further in."""
+    has_prose = any(map(is_prose, strings_in(items[:_RECORDS_TRIED]) or ()))
+    are_objects = bool(items) and isinstance(items[0], dict)
+    return has_prose, bool(_WRAPPER.match(name)), are_objects, -name.count(".")
 
 
 def _tabulated(

@@ -58,13 +58,6 @@ class Table:
         """Let go of the file, which Windows cannot delete or replace while it is open."""
         self._content.close()
 
-    def is_same_file(self, path: str | Path) -> bool:
-        """Whether `path` is a file or folder that is read, under any name or as standard input."""
-        try:
-            return self._content.is_same_file(Path(path).stat())
-        except OSError:
-            return False
-
     @property
     def fingerprint(self) -> str:
         return self._content.fingerprint

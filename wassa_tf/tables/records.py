@@ -8,16 +8,12 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables.content import Content
-from wassa_tf.tables.dialects import Dialect
+from wassa_tf.tables.dialects import TEXT_RETURN, Dialect
 
-_BACKSLASHED = re.compile(r'\\(["\\])')
 _TOKEN = re.compile(r"[\w.:/@-]+")
-# Punctuation that only looks like a separator, as in "3, it is far" and "1,000 people".
-_PUNCTUATION = re.compile(r"[,;|](?= )|(?<=\d),(?=\d{3}\b(?!,\S))")
 
 
 class MalformedLine(InputError):
@@ -41,9 +37,9 @@ class Records:
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         separator, spaced = self.dialect.separator, self.dialect.spaced
-        lines: Iterator[str] = islice(self.content.lines(), self.dialect.skipped_lines, None)
-        if self.dialect.backslashed:
-            lines = (_BACKSLASHED.sub(lambda it: it[1].replace('"', '""'), line) for line in lines)
+        lines = self.dialect.lines(self.content)
+        # A CSV that follows the standard is what it says. A TSV has no standard for quotes.
+        suspicious = self.lenient or separator == "\t"
         taken: list[str] = []  # the lines of the current record
         returned: deque[str] = deque()  # lines that a stray quote had swallowed
 
@@ -58,11 +54,11 @@ class Records:
             reader = csv.reader(feed(), delimiter=separator, skipinitialspace=spaced, strict=True)
             try:
                 for record in reader:
-                    if len(taken) > 1 and _are_rows(record, taken, separator):
+                    if suspicious and len(taken) > 1 and _are_rows(record, taken, separator):
                         break
                     if self.lenient and not quoted_properly:
                         quoted_properly = _needed_quotes(record, taken, separator)
-                    yield number, record
+                    yield number, _restored(record) if TEXT_RETURN in "".join(taken) else record
                     number += len(taken)
                     taken.clear()
                 else:
@@ -73,7 +69,7 @@ class Records:
                 raise MalformedLine(self.content.name, number, "has a stray quote.")
             self.stray_line = self.stray_line or number
             cells = taken[0].rstrip("\r\n").split(separator)
-            yield number, [re.sub(r'^"([^"]*)"$', r"\1", cell) for cell in cells]
+            yield number, _restored([re.sub(r'^"([^"]*)"$', r"\1", cell) for cell in cells])
             number += 1
             returned.extendleft(reversed(taken[1:]))
             taken.clear()
@@ -83,6 +79,10 @@ class Records:
                 "like rows, so they may be one answer or several. If they are several, delete the "
                 "quote. If they are one, save the file as an Excel workbook."
             )
+
+
+def _restored(record: list[str]) -> list[str]:
+    return [cell.replace(TEXT_RETURN, "\r") for cell in record]
 
 
 def _needed_quotes(record: list[str], lines: list[str], separator: str) -> bool:
@@ -95,16 +95,13 @@ def _are_rows(record: list[str], lines: list[str], separator: str) -> bool:
     # A quote in the text was escaped, so whatever wrote this record knew the rules.
     if len(record) == 1 or '""' in "".join(lines):
         return False
-    rows = [_PUNCTUATION.sub("", it.rstrip("\r\n")).split(separator) for it in lines if it.strip()]
-    if len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+    # In prose, a space follows a comma or a semicolon.
+    cut = re.compile("\t" if separator == "\t" else f"{re.escape(separator)}(?! )")
+    rows = [cut.split(line.rstrip("\r\n")) for line in lines if line.strip()]
+    if any(len(row) != len(rows[0]) or len(row) < len(record) for row in rows):
         return False
-    signs = (separator == "\t", len(rows) > 2)  # that this is no answer with line breaks
-    if all(signs):
-        return True
-    # Else the lines may be as wide by chance, so a column must hold the same sort of id on each.
-    for column in zip(*rows, strict=True):
-        numbered = {bool(re.search(r"\d", cell)) for cell in column}
-        alike = numbered == {True} or (numbered == {False} and any(signs))
-        if alike and all(map(_TOKEN.fullmatch, column)):
-            return True
-    return False
+    # Two lines may be as wide by chance, so a column must hold the same sort of id on both.
+    return len(rows) > 2 or any(
+        all(map(_TOKEN.fullmatch, ids)) and len({bool(re.search(r"\d", id_)) for id_ in ids}) == 1
+        for ids in zip(*rows, strict=True)
+    )

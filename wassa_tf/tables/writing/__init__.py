@@ -10,7 +10,6 @@ from wassa_tf.errors import InputError
 from wassa_tf.files import atomic_file
 from wassa_tf.tables.reading import Table
 from wassa_tf.tables.writing import excel, parquet, statistics, text
-from wassa_tf.tables.writing.text import needs_guard
 from wassa_tf.tables.writing.values import Chunks
 
 __all__ = [
@@ -20,7 +19,6 @@ __all__ = [
     "default_output",
     "guards_formulas",
     "is_standard_output",
-    "needs_guard",
     "write_table",
 ]
 

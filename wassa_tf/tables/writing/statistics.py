@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from wassa_tf.errors import InputError, WassaError
-from wassa_tf.tables.cells import first_marked, listed, text_of
+from wassa_tf.tables.cells import colliding_decimals, first_marked, listed, text_of
 from wassa_tf.tables.writing.values import Chunks, as_text, values_of
 from wassa_tf.tables.writing.variables import SPSS, STATA, Naming, cut_to_bytes
 
@@ -134,6 +134,7 @@ def _typed(cells: pd.Series, keep_text: bool) -> pd.Series:
         return cells
     values = [None if isinstance(it, str) and not it else it for it in values_of(cells)]
     filled = [it for it in values if it is not None]
+    keep_text = keep_text or (all(map(_is_number, filled)) and bool(colliding_decimals(filled)))
     # An empty column of text, such as the notes of a clean run, is still text.
     if (filled or cells.dtype != "str") and not keep_text and all(map(_is_number, filled)):
         return pd.Series([None if it is None else float(it) for it in values], dtype=float)

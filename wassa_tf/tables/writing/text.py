@@ -3,20 +3,12 @@
 import csv
 import json
 import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 
-from wassa_tf.tables.cells import NUMBER, text_of
+from wassa_tf.tables.cells import needs_guard, text_of
 from wassa_tf.tables.writing.values import Chunks, as_text, rows_of
-
-_FORMULA = re.compile(r"\s*(=|[-+@]\s*\S)")
-
-
-def needs_guard(text: str) -> bool:
-    """Whether a spreadsheet would run `text` as a formula. Numbers such as -3 are safe."""
-    return bool(_FORMULA.match(text)) and not NUMBER.fullmatch(text.strip().removesuffix("%"))
 
 
 def _inert(cell: object) -> str:
