@@ -3,15 +3,16 @@
 import hashlib
 import logging
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import compress
 
 import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import TOKENS_IN_A_BATCH, Packing
-from wassa_tf.encoder.pooling import FrozenPool, Pool
+from wassa_tf.encoder.pooling import FrozenPool, Pool, TokenStates
 from wassa_tf.encoder.roberta import RobertaEncoder, States
 from wassa_tf.encoder.windows import Windows
 from wassa_tf.errors import WassaError
@@ -26,6 +27,7 @@ _WORTH_A_NOTICE = 1e8  # bytes
 
 Rows = Sequence[np.ndarray]  # the token ids of each window, without padding
 Batch = tuple[np.ndarray, np.ndarray, np.ndarray]  # packed token ids, lengths and packed states
+Stored = FrozenPool | TokenStates
 
 
 def rows_of(windows: Windows) -> list[np.ndarray]:
@@ -62,7 +64,7 @@ def _database() -> Iterator[sqlite3.Connection]:
 class CachedEncoders:
     """The eager twin of `LiveEncoders`. The encoder is loaded only if something is not cached.
 
-    A key covers the encoder's revision, the precision, what is read, and the token ids, which in
+    A key covers the encoder's weights, the precision, what is read, and the token ids, which in
     turn cover the cleaning, the cloze and the length limit.
     """
 
@@ -77,16 +79,16 @@ class CachedEncoders:
         features = {pool: self._pooled(checkpoint, pool, rows) for pool in dict.fromkeys(pools)}
         return [tf.constant(features[pool]) for pool in pools]
 
-    def fill(self, checkpoint: Checkpoint, pools: Sequence[Pool], rows: Rows) -> None:
+    def fill(self, checkpoint: Checkpoint, pools: Sequence[Pool | Stored], rows: Rows) -> None:
         """One pass stores each frozen pool's features, and the states that each other reads."""
-        wanted = {_stored_as(pool): pool for pool in pools if pool.depth is not None}
+        wanted = dict.fromkeys(_stored_as(pool) for pool in pools if pool.depth is not None)
         distinct = list({row.tobytes(): row for row in rows}.values())
         absent = {what: self._absent(checkpoint, what, distinct) for what in wanted}
-        if wanted := {what: pool for what, pool in wanted.items() if absent[what]}:
+        if missing := [what for what in wanted if absent[what]]:
             lacking = sorted(set().union(*absent.values()))
-            self._store(checkpoint, wanted, [distinct[index] for index in lacking])
+            self._store(checkpoint, missing, [distinct[index] for index in lacking])
 
-    def batch(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> Batch:
+    def batch(self, checkpoint: Checkpoint, pool: Pool | Stored, rows: Rows) -> Batch:
         """With the states that `fill` has stored: none if the whole model is being tuned."""
         stored = b"" if pool.depth is None else self._read(checkpoint, pool, rows)
         dtype = tf.as_dtype(self.precision).as_numpy_dtype
@@ -102,62 +104,86 @@ class CachedEncoders:
             features[batch] = pool.pool(States.resumed(ids, lengths, pool.depth, states))
         return features
 
-    def _keys(self, checkpoint: Checkpoint, what: str, rows: Rows) -> list[bytes]:
-        prefix = f"{_CACHE_VERSION} {checkpoint.revision} {self.precision} {what} ".encode()
+    def _keys(self, checkpoint: Checkpoint, what: Stored, rows: Rows) -> list[bytes]:
+        name = repr(what) if isinstance(what, FrozenPool) else f"states {what.depth}"
+        weights = checkpoint.identity(what.depth)
+        prefix = f"{_CACHE_VERSION} {weights} {self.precision} {name} ".encode()
         return [hashlib.sha256(prefix + row.tobytes()).digest() for row in rows]
 
-    def _absent(self, checkpoint: Checkpoint, what: str, rows: Rows) -> list[int]:
+    def _absent(self, checkpoint: Checkpoint, what: Stored, rows: Rows) -> list[int]:
         query = "SELECT 1 FROM features WHERE key = ?"
         with _database() as database:
             keys = enumerate(self._keys(checkpoint, what, rows))
             return [index for index, key in keys if not database.execute(query, (key,)).fetchone()]
 
-    def _read(self, checkpoint: Checkpoint, pool: Pool, rows: Rows) -> bytes:
+    def _read(self, checkpoint: Checkpoint, pool: Pool | Stored, rows: Rows) -> bytes:
         query = "SELECT value FROM features WHERE key = ?"
         with _database() as database:
             keys = self._keys(checkpoint, _stored_as(pool), rows)
             return b"".join(database.execute(query, (key,)).fetchone()[0] for key in keys)
 
-    def _store(self, checkpoint: Checkpoint, wanted: Mapping[str, Pool], rows: Rows) -> None:
+    def _store(self, checkpoint: Checkpoint, wanted: Sequence[Stored], rows: Rows) -> None:
         tokens = sum(map(len, rows))
         logger.info("Encoding %s texts with %s.", f"{len(rows):,}", checkpoint.name)
-        layers = sum(not isinstance(pool, FrozenPool) for pool in wanted.values())
+        layers = sum(isinstance(what, TokenStates) for what in wanted)
         size = layers * tokens * checkpoint.width * tf.as_dtype(self.precision).size
         if size > _WORTH_A_NOTICE:
             logger.info("That adds about %.1f GB to %s.", size / 1e9, cache_dir("features"))
-        depth = max(pool.depth or 0 for pool in wanted.values())
-        encoder = RobertaEncoder(
-            checkpoint.name, checkpoint.revision, depth, dtype=self.precision, trainable=False
-        )
+        depth = max(what.depth for what in wanted)
+        encoder = RobertaEncoder(checkpoint, depth=depth, dtype=self.precision, trainable=False)
 
-        @tf.function(input_signature=[tf.TensorSpec([None], tf.int32)] * 2, autograph=False)
-        def encode(ids: tf.Tensor, lengths: tf.Tensor) -> dict[str, tf.Tensor]:
-            packing = Packing.rounded(lengths)
-            batch = States(encoder, tf.gather(ids, packing.pack(packing.rows)), packing)
-            return {
-                what: pool.pool(batch)
-                if isinstance(pool, FrozenPool)
-                else batch.after(pool.depth or 0)
-                for what, pool in wanted.items()
-            }
-
-        # Traced here: TensorFlow would warn of retracing if a run encoded a few new texts often.
-        traced = encode.get_concrete_function()
+        # Tuning an encoder leaves the states below its tuned layers in the cache. Going on from
+        # those saves most of a second pass.
+        below = TokenStates(checkpoint.tuning.first_layer if checkpoint.tuning else 0)
+        lowest = min(what.lowest if isinstance(what, FrozenPool) else what.depth for what in wanted)
+        resumes = np.full(len(rows), 0 < below.depth <= lowest)
+        if resumes.any():
+            resumes[self._absent(checkpoint, below, rows)] = False
         with progress("Encoding", tokens) as advance:
-            for batch in batches_by_length(rows):
-                chosen = [rows[index] for index in batch]
-                ids, lengths = packed(chosen)
-                entries: list[tuple[bytes, bytes]] = []
-                for what, tensor in traced(tf.constant(ids), tf.constant(lengths)).items():
-                    values = tensor.numpy()
-                    if not isinstance(wanted[what], FrozenPool):
-                        values = np.split(values, np.cumsum(lengths))[:-1]  # the last is filler
-                    keys = self._keys(checkpoint, what, chosen)
-                    entries += zip(keys, (it.tobytes() for it in values), strict=True)
-                with _database() as database:
-                    database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", entries)
-                advance(len(ids))
+            for start, chosen in ((None, ~resumes), (below, resumes)):
+                if part := list(compress(rows, chosen)):
+                    self._encode(encoder, wanted, part, start, advance)
+
+    def _encode(
+        self,
+        encoder: RobertaEncoder,
+        wanted: Sequence[Stored],
+        rows: Rows,
+        start: TokenStates | None,
+        advance: Callable[[int], None],
+    ) -> None:
+        checkpoint = encoder.checkpoint
+
+        def encode(ids: tf.Tensor, lengths: tf.Tensor, *known: tf.Tensor) -> list[tf.Tensor]:
+            packing = Packing.rounded(lengths)
+            order = packing.pack(packing.rows)
+            batch = States(encoder, tf.gather(ids, order), packing)
+            if start is not None:
+                batch.starting_at(start.depth, tf.gather(known[0], order))
+            return [
+                what.pool(batch) if isinstance(what, FrozenPool) else batch.after(what.depth)
+                for what in wanted
+            ]
+
+        signature = [tf.TensorSpec([None], tf.int32)] * 2
+        if start is not None:
+            signature.append(tf.TensorSpec([None, checkpoint.width], self.precision))
+        # Traced here: TensorFlow would warn of retracing if a run encoded a few new texts often.
+        traced = tf.function(encode, autograph=False).get_concrete_function(*signature)
+        for batch in batches_by_length(rows):
+            chosen = [rows[index] for index in batch]
+            inputs = packed(chosen) if start is None else self.batch(checkpoint, start, chosen)
+            entries: list[tuple[bytes, bytes]] = []
+            for what, tensor in zip(wanted, traced(*map(tf.constant, inputs)), strict=True):
+                values = tensor.numpy()
+                if isinstance(what, TokenStates):
+                    values = np.split(values, np.cumsum(inputs[1]))[:-1]  # the last is filler
+                keys = self._keys(checkpoint, what, chosen)
+                entries += zip(keys, (value.tobytes() for value in values), strict=True)
+            with _database() as database:
+                database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", entries)
+            advance(len(inputs[0]))
 
 
-def _stored_as(pool: Pool) -> str:
-    return repr(pool) if isinstance(pool, FrozenPool) else f"states {pool.depth}"
+def _stored_as(pool: Pool | Stored) -> Stored:
+    return pool if isinstance(pool, FrozenPool) else TokenStates(pool.depth or 0)

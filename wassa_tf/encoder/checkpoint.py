@@ -12,6 +12,7 @@ from typing import Any
 import safetensors
 
 from wassa_tf.encoder import families
+from wassa_tf.encoder.tuning import Tuning
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
 
@@ -35,6 +36,13 @@ class Checkpoint:
     name: str
     revision: str
     folder: Path
+    tuning: Tuning | None = None  # changes to the weights in `folder`
+
+    def identity(self, depth: int | None = None) -> str:
+        """What decides the weights of the lowest `depth` layers, or of all of them."""
+        if self.tuning is None or (depth is not None and depth <= self.tuning.first_layer):
+            return self.revision
+        return f"{self.revision}+{self.tuning.sha256}"
 
     @functools.cached_property
     def config(self) -> dict[str, Any]:
@@ -73,7 +81,8 @@ class Checkpoint:
     def tensor(self, name: str, rows: slice = slice(None)) -> Any:
         """A weight, or some rows of it, as a NumPy array. `name` is as in a bare `BertModel`."""
         with self._opened(name) as stored:
-            return stored[rows]
+            weight = stored[rows]
+        return weight if self.tuning is None else self.tuning.applied(name, weight)
 
     def shape(self, name: str) -> tuple[int, ...]:
         with self._opened(name) as stored:

@@ -1,8 +1,9 @@
 """How a system reads an essay, as plain settings. Importing this does not import TensorFlow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from wassa_tf.encoder.checkpoint import ROBERTA_BASE
+from wassa_tf.encoder.checkpoint import ROBERTA_BASE, Checkpoint, find_checkpoint
+from wassa_tf.encoder.tuning import Tuning
 
 LONG_TEXT = ("head", "tail", "middle", "sliding", "parts")
 
@@ -21,6 +22,11 @@ class PreprocessorConfig:
     english_only: bool = True  # text in another language gets no score
     non_answers: bool = True  # nor does "no comment" or "idk"
     writer_sentences: bool = False
+    tuning: Tuning | None = None  # our own changes to the encoder's weights
+
+    def checkpoint(self) -> Checkpoint:
+        """The encoder that reads the windows. It is downloaded if it has to be."""
+        return replace(find_checkpoint(self.encoder, self.revision), tuning=self.tuning)
 
 
 @dataclass(frozen=True)

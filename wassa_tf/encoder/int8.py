@@ -109,7 +109,7 @@ def _int8_blocks(models: list[bytes]) -> list[Int8Block]:
 
 
 def _cached_models(embeddings: Embeddings, depth: int, samples: Samples) -> list[bytes]:
-    key = f"{_CACHE_VERSION} {embeddings.checkpoint.revision} {samples.name}"
+    key = f"{_CACHE_VERSION} {embeddings.checkpoint.identity()} {samples.name}"
     prefix, models = hashlib.sha256(key.encode()).hexdigest()[:16], []
 
     def convert() -> list[bytes]:

@@ -35,8 +35,8 @@ class LiveEncoders(keras.layers.Layer):
         shared: dict[str, list[Need]] = {}
         for need in needs:
             if any(pool.depth is not None for pool in need.pools):
-                shared.setdefault(need.checkpoint.revision, []).append(need)
-        self.by_revision = {key: _encoder_for(them, precision) for key, them in shared.items()}
+                shared.setdefault(need.checkpoint.identity(), []).append(need)
+        self.by_identity = {key: _encoder_for(them, precision) for key, them in shared.items()}
         # In int8 a window runs alone anyway, and the float layers above gain from more at once.
         self.tokens = TOKENS_IN_A_BATCH * (4 if precision == INT8 else 1)
         self.built = True
@@ -48,7 +48,7 @@ class LiveEncoders(keras.layers.Layer):
         sizes = [pool.size for pool in distinct]
 
         def encode_batch(ids: tf.Tensor, packing: Packing) -> tf.Tensor:
-            states = States(self.by_revision.get(checkpoint.revision), ids, packing)
+            states = States(self.by_identity.get(checkpoint.identity()), ids, packing)
             return tf.concat([pool.pool(states) for pool in distinct], axis=1)
 
         joined = map_by_length(encode_batch, windows.ids, windows.lengths, sum(sizes), self.tokens)
@@ -60,9 +60,7 @@ def _encoder_for(needs: Sequence[Need], precision: str) -> Layers:
     checkpoint, pools = needs[0].checkpoint, [pool for need in needs for pool in need.pools]
     depth = max(pool.depth or 0 for pool in pools)
     if precision != INT8:
-        return RobertaEncoder(
-            checkpoint.name, checkpoint.revision, depth, dtype=precision, trainable=False
-        )
+        return RobertaEncoder(checkpoint, depth=depth, dtype=precision, trainable=False)
     from wassa_tf.encoder.int8 import Int8Encoder  # only this loads LiteRT
 
     whole = max(it.whole if isinstance(it, FrozenPool) else it.depth or 0 for it in pools)

@@ -1,7 +1,7 @@
 """Turning a batch's states into one vector for each window."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import tensorflow as tf
 
@@ -19,6 +19,12 @@ class Pool(Protocol):
     def size(self) -> int: ...
 
     def pool(self, states: States) -> tf.Tensor: ...
+
+
+class TokenStates(NamedTuple):
+    """Every token's state after `depth` layers, which is what the cache keeps for a learnt pool."""
+
+    depth: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class FrozenPool:
     @property
     def depth(self) -> int:
         return max(map(max, self.means + self.masks))
+
+    @property
+    def lowest(self) -> int:
+        return min(map(min, self.means + self.masks))
 
     @property
     def whole(self) -> int:

@@ -11,7 +11,7 @@ from typing import Protocol
 import keras
 import tensorflow as tf
 
-from wassa_tf.encoder.checkpoint import ROBERTA_BASE, find_checkpoint
+from wassa_tf.encoder.checkpoint import ROBERTA_BASE, Checkpoint, find_checkpoint
 from wassa_tf.encoder.layers import Block, Embeddings
 from wassa_tf.encoder.packing import Packing
 from wassa_tf.encoder.tokenizers.loading import load_tokenizer
@@ -64,13 +64,15 @@ class RobertaEncoder(keras.layers.Layer):
 
     def __init__(
         self,
-        encoder: str = ROBERTA_BASE,
+        encoder: str | Checkpoint = ROBERTA_BASE,
         revision: str | None = None,
         depth: int | None = None,
         **kwargs: object,
     ) -> None:
         super().__init__(**kwargs)
-        self.checkpoint = checkpoint = find_checkpoint(str(encoder), revision)
+        if not isinstance(encoder, Checkpoint):
+            encoder = find_checkpoint(str(encoder), revision)
+        self.checkpoint = checkpoint = encoder
         depth = checkpoint.depth if depth is None else depth
         shared = {"dtype": self.dtype_policy, "trainable": self.trainable}
         self.embeddings = Embeddings(checkpoint, **shared)
@@ -131,9 +133,12 @@ class States:
     ) -> "States":
         """A batch whose states after `layer` come from the cache."""
         batch = cls(None, tf.convert_to_tensor(ids), Packing(tf.sequence_mask(lengths)), training)
-        if layer is not None:
-            batch._known[layer] = tf.convert_to_tensor(states)
-        return batch
+        return batch if layer is None else batch.starting_at(layer, states)
+
+    def starting_at(self, layer: int, states: tf.Tensor) -> "States":
+        """This batch, given its `states` after `layer`, so that the layers below need not run."""
+        self._known[layer] = tf.convert_to_tensor(states)
+        return self
 
     def after(self, layer: int, only: tf.Tensor | None = None) -> tf.Tensor:
         """The states after `layer` layers, or just the rows `only` of them."""

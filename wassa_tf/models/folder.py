@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,15 @@ import safetensors
 import safetensors.numpy
 
 from wassa_tf import __version__
+from wassa_tf.encoder.tuning import TUNING, Tuning
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
 from wassa_tf.models.conversion import convert_arrays, convert_config, convert_metrics
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+_FIRST_WITH_TASKS = 3  # earlier formats knew three tasks by name
 WEIGHTS = "weights.safetensors"
 _CONFIG_KEYS = {"name", "created", "data", "weights_sha256"}
 _METRICS_KEYS = {"measured_on", "history"}
@@ -48,17 +51,32 @@ class Model:
         """Whether its scores in int8 were measured, and found close enough to be the default."""
         return bool(self.metrics.get("int8", {}).get("within_limits"))
 
+    @property
+    def tuning(self) -> Tuning | None:
+        """Its changes to the encoder, which all its heads share."""
+        return self.heads[0].recipe.reading.tuning
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The files in `folder` that scoring needs."""
+        return "config.json", "metrics.json", *self._hashes()
+
     def check_weights(self) -> None:
-        path = self.folder / WEIGHTS
-        if not path.is_file() or sha256_of(path) != self.config["weights_sha256"]:
-            raise _damaged(self.folder, f"{WEIGHTS} is missing, or is not the file that was saved")
+        for name, sha256 in self._hashes().items():
+            path = self.folder / name
+            if not path.is_file() or sha256_of(path) != sha256:
+                raise _damaged(self.folder, f"{name} is missing, or is not the file that was saved")
+
+    def _hashes(self) -> dict[str, str]:
+        tuned = {} if self.tuning is None else {TUNING: self.tuning.sha256}
+        return {WEIGHTS: self.config["weights_sha256"], **tuned}
 
     def arrays(self, group: str) -> dict[str, np.ndarray]:
         """The arrays of a head, by its number, or the hashes of the "essays" it has seen."""
         with safetensors.safe_open(self.folder / WEIGHTS, "numpy") as file:
             names = [name for name in list(file.keys()) if name.startswith(f"{group}/")]
             arrays = {name.removeprefix(f"{group}/"): file.get_tensor(name) for name in names}
-        if group.isdecimal() and self.config["format_version"] < FORMAT_VERSION:
+        if group.isdecimal() and self.config["format_version"] < _FIRST_WITH_TASKS:
             return convert_arrays(self.config["heads"][int(group)], arrays)
         return arrays
 
@@ -75,10 +93,11 @@ def read_model(folder: Path) -> Model:
             metrics = json.loads((folder / "metrics.json").read_bytes())
             if absent := (_CONFIG_KEYS - set(config)) | (_METRICS_KEYS - set(metrics)):
                 raise KeyError(min(absent))
-            if version < FORMAT_VERSION:
+            if version < _FIRST_WITH_TASKS:
                 config = convert_config(config)
                 metrics = convert_metrics(metrics, config)
-            return Model(folder, config, tuple(map(HeadSpec.from_json, config["heads"])), metrics)
+            heads = tuple(HeadSpec.from_json(head, folder) for head in config["heads"])
+            return Model(folder, config, heads, metrics)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, f"{type(error).__name__}: {error}") from error
     raise InputError(
@@ -101,6 +120,9 @@ def write_model(
         for name, array in arrays.items()
     }
     safetensors.numpy.save_file(flat, folder / WEIGHTS)
+    if tuning := heads[0][0].recipe.reading.tuning:
+        # A copy, so that the model outlives the one whose tuned encoder it was trained on.
+        shutil.copyfile(tuning.path, folder / TUNING)
     specs = [spec.to_json() for spec, _ in heads]
     config = {
         "format_version": FORMAT_VERSION,

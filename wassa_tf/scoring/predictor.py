@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
@@ -222,7 +221,7 @@ class Predictor:
 
     def _start(self) -> None:
         for spec in self.heads:  # a missing encoder is found out before the slow import
-            find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
+            spec.recipe.reading.checkpoint()
         start_tensorflow()
 
     def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:

@@ -11,11 +11,9 @@ from pathlib import Path
 
 from pyspark import SparkContext, SparkFiles
 
-from wassa_tf.encoder.checkpoint import find_checkpoint
-from wassa_tf.models.folder import WEIGHTS, Model, read_model
+from wassa_tf.models.folder import Model, read_model
 from wassa_tf.scoring.predictor import Predictor
 
-_MODEL_FILES = ("config.json", "metrics.json", WEIGHTS)
 _ENCODERS = "encoders"
 _shipping = threading.Lock()  # jobs may be submitted from several threads
 
@@ -64,11 +62,11 @@ def _pack(predictor: Predictor, path: Path) -> None:
     files = {
         f"{_folder_for(model)}/{name}": model.folder / name
         for model in predictor.models.values()
-        for name in _MODEL_FILES
+        for name in model.files
     }
     for reading in (head.recipe.reading for head in predictor.heads):
         # Under its revision, an encoder cannot be taken for another of the same name.
-        checkpoint = find_checkpoint(reading.encoder, reading.revision)
+        checkpoint = reading.checkpoint()
         folder = f"{_ENCODERS}/{checkpoint.revision}"
         files |= {f"{folder}/{name}": checkpoint.folder / name for name in checkpoint.files}
     path.parent.mkdir(exist_ok=True)

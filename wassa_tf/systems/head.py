@@ -7,7 +7,6 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.errors import WassaError
 from wassa_tf.systems.preprocessor import Encoded
@@ -33,7 +32,7 @@ class Head(keras.layers.Layer):
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__()
         self.spec, self.record = spec, Record()
-        self.checkpoint = find_checkpoint(spec.recipe.reading.encoder, spec.recipe.reading.revision)
+        self.checkpoint = spec.recipe.reading.checkpoint()
         self.built = True
 
     @property

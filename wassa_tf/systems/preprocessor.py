@@ -7,7 +7,7 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from wassa_tf.encoder.checkpoint import Checkpoint, find_checkpoint
+from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.encoder.live import Encoders
 from wassa_tf.encoder.pooling import Pool
@@ -107,7 +107,7 @@ class Preprocessor(keras.layers.Layer):
 
 
 def preprocessor_for(reading: PreprocessorConfig) -> Preprocessor:
-    return _shared_preprocessor(reading, find_checkpoint(reading.encoder, reading.revision))
+    return _shared_preprocessor(reading, reading.checkpoint())
 
 
 _shared_preprocessor = functools.cache(Preprocessor)

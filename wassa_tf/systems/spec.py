@@ -1,9 +1,11 @@
 """All that a trained head needs beside its weights, and how config.json holds it."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
+from wassa_tf.encoder.tuning import TUNING, Tuning
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.recipes import RECIPE_KINDS
 from wassa_tf.tasks import Calibration, Task, task_from_json
@@ -25,14 +27,19 @@ class HeadSpec:
         return any(task.name == name for task in self.tasks)
 
     def to_json(self) -> dict[str, Any]:
-        tasks = [task.to_json() for task in self.tasks]
-        return {"kind": self.recipe.kind, **asdict(self), "tasks": tasks}
+        saved = asdict(self) | {"tasks": [task.to_json() for task in self.tasks]}
+        if tuning := self.recipe.reading.tuning:
+            saved["recipe"]["reading"]["tuning"] = tuning.sha256
+        return {"kind": self.recipe.kind, **saved}
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "HeadSpec":
+    def from_json(cls, saved: dict[str, Any], folder: Path) -> "HeadSpec":
+        """The spec that `to_json` gave as `saved`, of the model in `folder`."""
         fields = _with_tuples(saved)
         fields["tasks"] = tuple(map(task_from_json, saved["tasks"]))
         recipe = fields.pop("recipe")
+        if sha256 := recipe["reading"].get("tuning"):
+            recipe["reading"]["tuning"] = Tuning(sha256, folder / TUNING)
         recipe["reading"] = PreprocessorConfig(**recipe["reading"])
         if "pooling" in recipe:
             recipe["pooling"] = Pooling(**recipe["pooling"])

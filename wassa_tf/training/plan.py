@@ -9,7 +9,6 @@ from wassa_tf.corpora.companions import Source
 from wassa_tf.corpora.labels import requested_kinds
 from wassa_tf.corpora.loading import TrainingData, load_training_data
 from wassa_tf.corpora.locating import Data, locate
-from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.joining import with_llm_labels
 from wassa_tf.models.catalogue import find_model
@@ -129,7 +128,7 @@ def _adaptable(options: Options) -> Model:
 
 def _pinned(recipe: Recipe) -> Recipe:
     """With the encoder's exact revision, so that the saved model always finds the same weights."""
-    checkpoint = find_checkpoint(recipe.reading.encoder, recipe.reading.revision)
+    checkpoint = recipe.reading.checkpoint()
     max_tokens = min(recipe.reading.max_tokens, checkpoint.max_tokens)
     reading = replace(
         recipe.reading, encoder=checkpoint.name, revision=checkpoint.revision, max_tokens=max_tokens
