@@ -50,3 +50,14 @@ STATUS_NOTES = tuple(NOTES.get(code, "") for code in STATUS_CODES)
 
 # After a score's name, a graph output: that score with the lexical features at their means.
 WITHOUT_LEXICONS = "_without_lexicons"
+
+# A chatbot's reasoning, which its user never sees, is what these match, one after the other. The
+# table's reader and the served graph both apply them, so they suit Python's `re` and RE2 alike.
+_THOUGHT = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad)"
+_CLOSING = rf"(?:</{_THOUGHT}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>)"
+_OPENING = rf"(?:<{_THOUGHT}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>)"
+REASONING = (
+    rf"(?is)^\s*{_OPENING}.*?{_CLOSING}\s*|<{_THOUGHT}>[^<]*</{_THOUGHT}>\s*",
+    # The reply was cut short, or the prompt had opened the reasoning, or it has its own channel.
+    rf"(?is)^\s*<think>.*|^.*(?:{_CLOSING}[ \t]*\r?\n|<\|channel\|>final<\|message\|>)\s*",
+)

@@ -109,6 +109,11 @@ def test_escapes_of_excel_and_r_and_html_tags_are_not_words():
     assert without(NO_WORDS, ["<br>", "<p><br/></p>", "_x000D_", "<p>&nbsp;</p>"]) == []
 
 
+def test_a_chatbots_reasoning_is_not_read():
+    replies = ["<think>\nPoor soul.\n</think>\n\nOh no.", "Poor soul.</think>\nOh no."]
+    assert screened(*replies, "Why <think>?") == ["Oh no.", "Oh no.", "Why <think>?"]
+
+
 VISIBLE = st.characters(categories=["L", "M", "N", "P", "S"], exclude_characters="&")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from wassa_tf.errors import InputError
 from wassa_tf.schema import PERSONALITY, WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, listed, quoted, text_of
-from wassa_tf.tables.nested import strings_in
+from wassa_tf.tables.nested import strings_in, without_reasoning
 from wassa_tf.tables.rows import SAMPLE_ROWS
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ def essays_of(frame: pd.DataFrame, column: str) -> list[str]:
 def _essay_in(cell: object) -> str:
     strings = strings_in(cell)
     if strings is None:
-        return text_of(cell)
+        return without_reasoning(text_of(cell))
     # A form's other fields, such as an age, are no part of the essay.
     return "\n\n".join(list(filter(is_prose, strings)) or strings)
 
@@ -166,6 +166,8 @@ def _rivals(sample: pd.DataFrame, named: list[str]) -> list[str]:
 
     Stimuli repeat, and answers hardly do. PsychoPy's name for a typed answer is a sign too.
     """
+    if {"turn", "role"} <= set(sample.columns):  # a chat log's prompts and canned replies repeat
+        return []
     shown = _answers(sample, named[0])
     repeats = len(shown) >= 1.5 * len(set(shown))
     return [

@@ -10,6 +10,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.tables.archives import files_in
 from wassa_tf.tables.cells import listed, quoted
 from wassa_tf.tables.content import Content
+from wassa_tf.tables.whatsapp import is_whatsapp
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,8 @@ def format_of(content: Content) -> str:
         raise InputError(f"{content.name} does not hold a table. Save it as {FORMATS}.")
     if signed is None and content.suffix in _JSON_SUFFIXES:
         return "JSON file"
+    if is_whatsapp(start.decode(errors="ignore")):
+        return "WhatsApp chat"
     return signed or ("table" if content.suffix in _TEXT_SUFFIXES else "text file")
 
 

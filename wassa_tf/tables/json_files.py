@@ -40,19 +40,22 @@ _FAULTS = re.compile(r"(\b|_)(errors?|warnings?|failures?|failed)(\b|_)", re.IGN
 
 def read_json(content: Content) -> Rows:
     records = _records_of(content)
+    return read_turns(records, content.name) or _tabulated(records, content.name, None)
+
+
+def read_turns(records: Callable[[], Iterator[Record]], source: str) -> Rows | None:
+    """A row for each turn of `records`, from `source`, or None if they are not conversations."""
     if not any(map(chats.is_chat, islice(records(), _RECORDS_TRIED))):
-        return _tabulated(records, content.name, None)
-    log.info("Reading %s as a chat log, with one row for each turn.", content.name)
-    return _tabulated(
-        lambda: chats.turns(records(), content.name), content.name, chats.CONVERSATION
-    )
+        return None
+    log.info("Reading %s as a chat log, with one row for each turn.", source)
+    return _tabulated(lambda: chats.turns(records(), source), source, chats.CONVERSATION)
 
 
 def _records_of(content: Content) -> Callable[[], Iterator[Record]]:
     """A way to read the records afresh. A lone object may be a wrapper around them."""
     first = list(islice(_values(content), 2))
     wrapped = (
-        _unwrapped(_flattened(first[0]), content.name)
+        _unwrapped(_record(first[0]), content.name)
         if len(first) == 1 and isinstance(first[0], dict)
         else None
     )
@@ -64,7 +67,7 @@ def _records_of(content: Content) -> Callable[[], Iterator[Record]]:
                     f"{content.name}, record {number} is {quoted(json.dumps(value))}. Each must "
                     'be an object, such as {"essay": "..."}.'
                 )
-            yield _flattened(value) if isinstance(value, dict) else {"essay": text_of(value)}
+            yield _record(value) if isinstance(value, dict) else {"essay": text_of(value)}
 
     return read
 
@@ -137,6 +140,10 @@ def _tabulated(
     return rows.without(
         at for at, name in enumerate(kinds) if name in parents and kinds[name] == {type(None)}
     )
+
+
+def _record(value: Record) -> Record:
+    return _flattened(chats.with_branch_shown(value))
 
 
 def _flattened(record: Record) -> Record:

@@ -1,4 +1,4 @@
-"""The answers in a cell that holds JSON, as jsPsych writes: {"Q0": "I felt sad."}."""
+"""The answer inside a cell: in JSON, as jsPsych writes it, or after a chatbot's reasoning."""
 
 import ast
 import json
@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from wassa_tf.schema import REASONING
 from wassa_tf.tables.cells import text_of
 
 _OPENING = re.compile(r"""\s*(\[\s*)*(\{\s*(["'][^"'\n]*["']\s*:|\}\s*$)|\[\s*["'])""")
@@ -16,20 +17,30 @@ _PARSE_ERRORS = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError
 
 def strings_in(cell: object) -> list[str] | None:
     """The strings in a cell that holds an object or a list, parsed or as text. Else None."""
-    value = _parsed(cell) if isinstance(cell, str) else cell
+    value = parsed(cell)
     return list(_strings(value)) if isinstance(value, dict | list | tuple | np.ndarray) else None
 
 
-def _parsed(text: str) -> object:
-    if not _OPENING.match(text):
-        return None
+def without_reasoning(text: str) -> str:
+    """`text` as a chatbot's user saw it, without the reasoning in <think> tags or their kin."""
+    if "<" in text or "[" in text or "◁" in text:  # most texts have none, and this is quicker
+        for pattern in REASONING:
+            text = re.sub(pattern, "", text)
+    return text
+
+
+def parsed(cell: object) -> object:
+    """The object or list that `cell` spells out, or else `cell` itself."""
+    if not isinstance(cell, str) or not _OPENING.match(cell):
+        return cell
     # A cell that was cut short, at a spreadsheet's limit for one, lacks its ending.
     for ending in ("", '"}', "}", '"}]', '"}}'):
         with suppress(*_PARSE_ERRORS):
-            return json.loads(text + ending, strict=False)
+            return json.loads(cell + ending, strict=False)
     with suppress(*_PARSE_ERRORS):
-        return ast.literal_eval(text.strip())  # pandas saves a dict as Python prints it
-    return None
+        # pandas saves a dict as Python prints it, and an array of them with no commas.
+        return ast.literal_eval(cell.strip().replace("}\n {", "}, {"))
+    return cell
 
 
 def _strings(value: object) -> Iterator[str]:

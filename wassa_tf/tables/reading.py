@@ -14,9 +14,18 @@ from wassa_tf.tables.content import Content
 from wassa_tf.tables.delimited import read_delimited
 from wassa_tf.tables.folders import Folder, read_zipped_texts
 from wassa_tf.tables.formats import FORMATS, format_of
-from wassa_tf.tables.json_files import read_json
-from wassa_tf.tables.rows import CHUNK_CHARACTERS, Row, Rows, check_width, size_of, unique_names
+from wassa_tf.tables.json_files import read_json, read_turns
+from wassa_tf.tables.rows import (
+    CHUNK_CHARACTERS,
+    Row,
+    Rows,
+    check_width,
+    size_of,
+    typed_rows,
+    unique_names,
+)
 from wassa_tf.tables.typed_formats import read_parquet, read_statistics
+from wassa_tf.tables.whatsapp import conversation_in
 from wassa_tf.tables.workbooks import read_workbook
 
 log = logging.getLogger(__name__)
@@ -124,6 +133,8 @@ def _checked(content: Content, header: bool) -> Table:
     try:
         kind = format_of(content)
         rows = _read(content, kind, header)
+        if kind != "JSON file":  # whose reader has looked for conversations already
+            rows = read_turns(rows.records, content.name) or rows
     except (InputError, MemoryError):
         raise
     except Exception as error:
@@ -152,6 +163,9 @@ def _read(content: Content, kind: str, header: bool) -> Rows:
             return read_statistics(content, stata=kind == "Stata file")
         case "JSON file":
             return read_json(content)
+        case "WhatsApp chat":
+            chat = conversation_in(content.lines(), content.name)
+            return typed_rows(list(chat), [list(chat.values())].__iter__)
         case "zip archive of texts":
             return read_zipped_texts(content)
         case _:

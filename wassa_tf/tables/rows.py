@@ -35,6 +35,11 @@ class Rows:
     labels: Sequence[str] = ()
     conversation_column: str | None = None
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row, with its cells by name."""
+        names = unique_names(self.names)
+        return (dict(zip(names, row, strict=True)) for row in self.read())
+
     def without(self, columns: Iterable[int]) -> Self:
         """The same rows, less the columns at these positions."""
         kept = sorted(set(range(len(self.names))).difference(columns))

@@ -3,7 +3,7 @@
 import keras
 import tensorflow as tf
 
-from wassa_tf.schema import MAX_ESSAY_CHARACTERS
+from wassa_tf.schema import MAX_ESSAY_CHARACTERS, REASONING
 from wassa_tf.text.entities import EntityDecoder
 from wassa_tf.text.languages import ENGLISH, FIRST_FOREIGN, MASHING, WordCosts, distinct_words
 from wassa_tf.text.non_answers import Declines, is_outcry, is_placeholder
@@ -84,6 +84,8 @@ class Screen(keras.layers.Layer):
         texts = repair(tf.strings.substr(essays, 0, 4 * MAX_ESSAY_CHARACTERS + 4))
         too_long = tf.strings.length(texts, unit="UTF8_CHAR") > MAX_ESSAY_CHARACTERS
         texts = self.decode_entities(tf.where(too_long, "", texts))
+        for pattern in REASONING:
+            texts = tf.strings.regex_replace(texts, pattern, "")
         # How a program saved line ends and blanks must not move a score.
         texts = tf.strings.regex_replace(texts, r"\r\n?", "\n")
         texts = tf.strings.strip(tf.strings.regex_replace(texts, r"[\p{Zs}\x{FEFF}\x00]", " "))
