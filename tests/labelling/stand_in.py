@@ -33,10 +33,17 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.script = [], []
         self.now = 0.0  # a clock for the fixture `no_waiting` to move
-        self.respond = lambda request: self.rates()
+        self.respond = self.rates_anything
 
     def rates(self, **changes):
         return self.says(json.dumps(RATINGS | changes))
+
+    def rates_anything(self, request):
+        """`RATINGS`, and for any other construct an allowed rating that depends on the essay."""
+        schema = request.body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+        asked = {key: rule["enum"] for key, rule in schema.get("properties", {}).items()}
+        own = {key: allowed[len(request.essay) % len(allowed)] for key, allowed in asked.items()}
+        return self.rates(**own | RATINGS)
 
     def says(self, content, finish_reason="stop", **message):
         choice = {"message": {"content": content, **message}, "finish_reason": finish_reason}

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from wassa_tf.corpora.reading import Corpus, read_corpus
+from wassa_tf.labelling.constructs import RECORD_COLUMNS
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.joining import attach_llm_labels
 from wassa_tf.tables.columns import find_text_column
@@ -50,7 +51,7 @@ def test_the_output_joins_back_to_its_essays(label):
 
 def test_the_plain_prompt_to_standard_output(label):
     table = pd.read_csv(io.StringIO(label("--prompt", "plain", "-o", "-")[1]))
-    assert list(table.columns[3:]) == ["llm_empathy", "llm_settings", "llm_note"]
+    assert list(table.columns[3:]) == ["llm_empathy", *RECORD_COLUMNS]
     assert table["llm_empathy"][0] == 6
 
 

@@ -6,16 +6,18 @@ import pytest
 
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.labelling.client import ChatClient
+from wassa_tf.labelling.constructs import shipped_constructs
 from wassa_tf.labelling.endpoint import Endpoint
 from wassa_tf.labelling.labeller import label_essays
 from wassa_tf.labelling.prompts import Prompt
 
+PROMPT = Prompt(*shipped_constructs("empathy"))
 ESSAYS = [f"I feel for family number {number}." for number in range(12)]
 
 
 def label(server, essays=ESSAYS[:1], *, llm="toy", run=1, **settings):
     endpoint = Endpoint(server.url, llm, **{"concurrency": 1} | settings)
-    return label_essays(essays, endpoint, [Prompt()], run)
+    return label_essays(essays, endpoint, [PROMPT], run)
 
 
 def test_concurrent_answers_keep_their_rows(server):
@@ -49,10 +51,10 @@ def test_an_essay_cannot_break_out_of_its_field(server):
     [
         (lambda s: s.says('{"sympathetic": 4,'), "the reply was not a JSON object"),
         (lambda s: s.says("I would say 5."), "the reply was not a JSON object"),
-        (lambda s: s.says('{"sympathetic": 4}'), "the reply had no number for moved"),
-        (lambda s: s.rates(warm=True), "the reply had no number for warm"),
-        (lambda s: s.rates(warm=8), "the reply put warm outside 1 to 7"),
-        (lambda s: s.rates(warm=float("nan")), "the reply put warm outside 1 to 7"),
+        (lambda s: s.says('{"sympathetic": 4}'), "the reply had no rating for moved"),
+        (lambda s: s.rates(warm=True), "the reply's warm was not a number from 1 to 7"),
+        (lambda s: s.rates(warm=8), "the reply's warm was not a number from 1 to 7"),
+        (lambda s: s.rates(warm=float("nan")), "the reply's warm was not a number from 1 to 7"),
         (lambda s: s.says(None, refusal="I cannot."), "the model refused"),
         (lambda s: s.says(None), "the reply was empty"),
         (lambda s: (200, {}, "<html>"), "the response was not a chat completion"),
@@ -62,14 +64,14 @@ def test_an_unusable_reply_is_retried_then_left_empty(server, reply, reason):
     server.script = [reply(server)] * 5
     labels = label(server, ESSAYS[:2])
     assert labels["llm_note"].tolist() == [f"empathy not labelled: {reason}", ""]
-    assert labels.drop(columns=["llm_settings", "llm_note"]).iloc[0].isna().all()
+    assert labels.filter(like="llm_empathy").iloc[0].isna().all()
     assert labels["llm_empathy"][1] == 4.5
 
 
 @pytest.mark.parametrize("thinking", ["", '<think>{"empathy": 1}?</think>', "Hm.\n1?\n</think>"])
 def test_fences_and_thinking_are_unwrapped(thinking):
     reply = thinking + '\n```json\n{"Empathy": 5.5}\n```\n'
-    assert Prompt("empathy", "plain").parse(reply) == {"empathy": 5.5}
+    assert Prompt(PROMPT.construct.without_items()).parse(reply) == {"empathy": 5.5}
 
 
 def test_a_429_holds_back_every_thread(server, no_waiting, monkeypatch):
@@ -106,13 +108,13 @@ def test_backing_off_outlasts_a_quota_by_the_minute(server, no_waiting, headers,
 def test_a_request_that_others_crowd_out_keeps_trying(server, no_waiting):
     def crowded(request):
         if request.essay == ESSAYS[0] and len(server.requests) < 4:
-            client.ask(Prompt(), ESSAYS[1])
+            client.ask(PROMPT, ESSAYS[1])
             return server.fails(429)
         return server.rates()
 
     server.respond = crowded
     with closing(ChatClient(Endpoint(server.url, "toy", retries=1))) as client:
-        assert client.ask(Prompt(), ESSAYS[0]).ratings["moved"] == 6
+        assert client.ask(PROMPT, ESSAYS[0]).ratings["moved"] == 6
 
 
 def test_a_lasting_429_stops_the_run(server, no_waiting):
@@ -160,7 +162,7 @@ def test_a_damaged_cache_entry_is_asked_again(server, tmp_path):
 def test_a_label_cached_without_its_settings_is_not_paid_for_again(server, tmp_path):
     label(server)
     entry = next(tmp_path.glob("cache/labels/*"))
-    entry.write_text(json.dumps(dict.fromkeys(Prompt().keys, 2)), encoding="utf-8")
+    entry.write_text(json.dumps(dict.fromkeys(PROMPT.keys, 2)), encoding="utf-8")
     assert label(server).loc[0, ["llm_empathy", "llm_settings"]].tolist() == [2, "unknown"]
 
 

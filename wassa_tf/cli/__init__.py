@@ -9,7 +9,18 @@ from typing import Annotated, Any
 import typer
 
 from wassa_tf import __version__
-from wassa_tf.cli import app, check, compare, evaluate, export, label, models, predict, train
+from wassa_tf.cli import (
+    app,
+    check,
+    compare,
+    evaluate,
+    export,
+    label,
+    models,
+    predict,
+    sample,
+    train,
+)
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import console
 from wassa_tf.runtime import own_process
@@ -30,6 +41,7 @@ for command in (
     export.export,
     label.label,
     label.agreement,
+    sample.sample,
     models.models,
     app.app,
 ):

@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from wassa_tf.cli.shared_options import Force
+from wassa_tf.errors import InputError
 from wassa_tf.labelling.endpoint import Endpoint
-from wassa_tf.labelling.prompts import TASKS, Prompt
 from wassa_tf.progress import console
 
 
@@ -23,9 +23,14 @@ def label(
     out: Annotated[
         Path | None, Option("--out", "-o", help="Where to write. Default: <name>.labelled.csv.")
     ] = None,
-    task: Annotated[str, Option(help=f"What to label: {', '.join(TASKS)} or all.")] = Prompt.task,
+    construct: Annotated[
+        list[Path] | None, Option(help="A TOML file that defines what to rate. May be repeated.")
+    ] = None,
+    task: Annotated[
+        str | None, Option(help="Or one of Batson's scales: empathy (the default), distress, all.")
+    ] = None,
     prompt: Annotated[
-        Literal["scale", "plain"], Option(help="Ask for each of Batson's items, or for one score.")
+        Literal["scale", "plain"], Option(help="Ask for each of its items, or for one score.")
     ] = "scale",
     text_column: Annotated[str | None, Option(help="The column that holds the essays.")] = None,
     concurrency: Annotated[
@@ -44,21 +49,25 @@ def label(
     force: Force = False,
 ) -> None:
     """Ask an LLM to label essays. A key, if the server needs one, goes in WASSA_LLM_KEY."""
+    from wassa_tf.labelling.constructs import read_construct, shipped_constructs
     from wassa_tf.labelling.label_table import label_table
-    from wassa_tf.labelling.labeller import NOTE_COLUMN, SETTINGS_COLUMN
+    from wassa_tf.labelling.prompts import Prompt
     from wassa_tf.tables.writing import is_standard_output
 
     endpoint = Endpoint(base_url, llm, concurrency, requests_per_minute, timeout, retries)
-    prompts = [Prompt(name, prompt) for name in (TASKS if task == "all" else [task])]
+    if construct and task:
+        raise InputError("Give --construct or --task, not both.")
+    constructs = list(map(read_construct, construct)) if construct else shipped_constructs(task)
+    prompts = [Prompt(each.without_items() if prompt == "plain" else each) for each in constructs]
     labels, out = label_table(
         file, endpoint, prompts, out=out, text_column=text_column, run=run, force=force
     )
-    notes = labels[NOTE_COLUMN][labels[NOTE_COLUMN] != ""]
+    notes = labels["llm_note"][labels["llm_note"] != ""]
     where = "standard output" if is_standard_output(out) else out
     console.print(f"Labelled {len(labels) - len(notes):,} of {len(labels):,} essays: {where}")
     for note, count in notes.value_counts().items():
         console.print(f"  {count:,} with {note}")
-    for settings in labels[SETTINGS_COLUMN].str.split().explode().dropna().unique():
+    for settings in labels["llm_settings"].str.split().explode().dropna().unique():
         console.print(f"Settings sent: {settings}")
 
 
@@ -67,7 +76,7 @@ def agreement(
     second: Annotated[Path, Argument(help="The same essays, from another run or LLM.")],
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Krippendorff's alpha (interval) between two labellings of the same essays."""
+    """Krippendorff's alpha between two labellings of the same essays."""
     from wassa_tf.labelling.agreement import measure_agreement
 
     results = measure_agreement(first, second)

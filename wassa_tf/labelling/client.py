@@ -11,6 +11,7 @@ from http import HTTPStatus
 from typing import Any
 
 from wassa_tf.errors import InputError, WassaError
+from wassa_tf.labelling.constructs import Rating
 from wassa_tf.labelling.endpoint import KEY_VARIABLE, Endpoint
 from wassa_tf.labelling.pacing import Pacer
 from wassa_tf.labelling.prompts import Label, Prompt, UnusableReplyError
@@ -190,7 +191,7 @@ def _tokens_in(body: bytes) -> int:
         return 0
 
 
-def _ratings_in(body: bytes, prompt: Prompt) -> dict[str, float]:
+def _ratings_in(body: bytes, prompt: Prompt) -> dict[str, Rating]:
     # The client does not validate a response, so its objects promise nothing about these fields.
     try:
         choice = json.loads(body)["choices"][0]

@@ -40,8 +40,11 @@ def label_table(
 
 
 def _refuse_taken_columns(frame: pd.DataFrame, prompts: Sequence[Prompt], source: str) -> None:
-    if taken := [name for name in added_columns(prompts) if name in frame.columns]:
+    added = pd.Index(added_columns(prompts))
+    if added.has_duplicates:
+        raise InputError(f"Two constructs would fill {added[added.duplicated()][0]}. Rename one.")
+    if taken := [name for name in added if name in frame.columns]:
         raise InputError(
-            f"{source} already has a column {taken[0]}. Label the original file instead; "
-            "--task all gives both tasks, and cached labels cost nothing."
+            f"{source} already has a column {taken[0]}. Label the original file instead: "
+            "--construct may be repeated, --task may be all, and cached labels cost nothing."
         )

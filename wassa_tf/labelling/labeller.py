@@ -13,16 +13,14 @@ import pandas as pd
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.labelling.cache import RatingCache
 from wassa_tf.labelling.client import ChatClient, CutOffError, RequestFailedError
+from wassa_tf.labelling.constructs import RECORD_COLUMNS, Construct, Rating, slug, turned
 from wassa_tf.labelling.endpoint import KEY_VARIABLE, Endpoint
-from wassa_tf.labelling.label_files import LABEL_COLUMNS
 from wassa_tf.labelling.prompts import Label, Prompt, UnusableReplyError
 from wassa_tf.progress import progress
 from wassa_tf.schema import MAX_ESSAY_CHARACTERS
 
 logger = logging.getLogger(__name__)
 
-SETTINGS_COLUMN = "llm_settings"
-NOTE_COLUMN = "llm_note"
 _ATTEMPTS = 3
 _FAILURES_IN_A_ROW = 5
 
@@ -34,9 +32,9 @@ Failure = RequestFailedError | UnusableReplyError
 
 def added_columns(prompts: Sequence[Prompt]) -> list[str]:
     columns = []
-    for prompt in prompts:
-        columns += [LABEL_COLUMNS[prompt.task], *_item_columns(prompt).values()]
-    return [*columns, SETTINGS_COLUMN, NOTE_COLUMN]
+    for construct in (prompt.construct for prompt in prompts):
+        columns += [construct.column, *_part_columns(construct).values()]
+    return [*columns, *RECORD_COLUMNS]
 
 
 def label_essays(
@@ -60,7 +58,9 @@ def label_essays(
         reasons = " or ".join(sorted(map(str, set(answers.values())))) or "there are no rows"
         raise WassaError(f"No essay can be labelled: {reasons}. Check --text-column.")
     rows = [_row({prompt: answers[prompt, essay] for prompt in prompts}) for essay in essays]
-    return pd.DataFrame(rows, columns=added_columns(prompts))
+    identities = " ".join(prompt.construct.identity for prompt in prompts)
+    labels = pd.DataFrame(rows, columns=added_columns(prompts))
+    return labels.assign(llm_construct=identities, llm_model=endpoint.llm)
 
 
 def _reason_to_skip(essay: str) -> str:
@@ -169,23 +169,32 @@ def _why(failure: Failure) -> str:
     return f"{failure} ({detail})" if detail else str(failure)
 
 
-def _item_columns(prompt: Prompt) -> dict[str, str]:
-    items = prompt.keys if prompt.style == "scale" else ()
-    return {item: f"{LABEL_COLUMNS[prompt.task]}_{item}" for item in items}
+def _part_columns(construct: Construct) -> dict[str, str]:
+    """The column of each item, or of each class."""
+    return {
+        part: f"{construct.column}_{slug(part)}" for part in construct.items or construct.classes
+    }
 
 
-def _row(answers: dict[Prompt, Answer]) -> dict[str, float | str]:
-    row: dict[str, float | str] = {}
+def _cells(construct: Construct, ratings: dict[str, Rating]) -> dict[str, Rating]:
+    parts = _part_columns(construct)
+    if construct.classes:  # as a 1 or a 0 too, so that the shares of a class can be compared
+        chosen = ratings[construct.name]
+        return {construct.column: chosen} | {parts[name]: float(name == chosen) for name in parts}
+    mean = fmean(
+        turned(rating, construct.scale) if key in construct.reversed else rating
+        for key, rating in ratings.items()
+    )
+    return {construct.column: mean} | {parts[item]: ratings[item] for item in parts}
+
+
+def _row(answers: dict[Prompt, Answer]) -> dict[str, Rating]:
+    row: dict[str, Rating] = {}
     notes, settings = [], []
     for prompt, answer in answers.items():
         if isinstance(answer, str):
-            notes.append(f"{prompt.task} not labelled: {answer}")
+            notes.append(f"{prompt.construct.name} not labelled: {answer}")
         else:
-            row[LABEL_COLUMNS[prompt.task]] = fmean(answer.ratings.values())
-            row |= {column: answer.ratings[it] for it, column in _item_columns(prompt).items()}
+            row |= _cells(prompt.construct, answer.ratings)
             settings.append(answer.settings)
-    return {
-        **row,
-        SETTINGS_COLUMN: " ".join(dict.fromkeys(settings)),
-        NOTE_COLUMN: "; ".join(notes),
-    }
+    return row | {"llm_settings": " ".join(dict.fromkeys(settings)), "llm_note": "; ".join(notes)}

@@ -1,0 +1,241 @@
+"""Reading filled sheets back, and joining their ratings to the rows that were drawn."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from wassa_tf.corpora.companions import Source, frame_of, name_of
+from wassa_tf.errors import InputError
+from wassa_tf.labelling.constructs import slug, turned
+from wassa_tf.labelling.sheets import ITEM_COLUMN, KEY, PLAIN_COLUMN, row_keys
+from wassa_tf.metrics.agreement import krippendorff_alpha
+from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
+from wassa_tf.tables.columns import essays_of, find_column, name_key, prose_columns
+from wassa_tf.tasks import Scale, Score
+from wassa_tf.tasks.metrics import finite
+
+# How people mark a second rater's column: envy_2, envy.1, envy_B, envy_rater2, rater2.
+_RATER_MARK = re.compile(r"(^|_)(rater|coder).*|_r?\d+$|_[a-z]$|(?<=\D)\d$")
+_RATER = re.compile(r"(rater|coder)(_?id|_?name)?")
+_NO_CLASS = ("", "na", "n/a", "nan", "?", "-", ".")  # "none" and "unknown" can be classes
+
+Sheets = Source | Sequence[Source]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """What people made of one construct.
+
+    Attributes:
+        name: The construct, as the sheets call it.
+        by_rater: [rows of the file, raters]. Numbers or classes, and null where there is none.
+        drawn: How many rows were drawn, rated or not.
+        scale: The scale that the sheets were drawn for, if any.
+    """
+
+    name: str
+    by_rater: pd.DataFrame
+    drawn: int
+    scale: Scale | None
+
+    @property
+    def are_numbers(self) -> bool:
+        return all(map(pd.api.types.is_numeric_dtype, self.by_rater.dtypes))
+
+    def mean(self) -> pd.Series:
+        """Each row's mean rating, or NaN."""
+        return self.by_rater.mean(axis=1)
+
+    def majority(self) -> pd.Series:
+        """The rating that most raters gave each row. It is null where they tie."""
+        modes = self.by_rater.dropna(how="all").mode(axis=1)
+        return modes[0].where(modes.count(axis=1) == 1).reindex(self.by_rater.index)
+
+    def of_class(self, name: str, classes: Sequence[str]) -> Self:
+        """These as a 1 for the class `name` and a 0 for the others of `classes`, all as slugs."""
+        given = self.by_rater.map(slug, na_action="ignore")
+        if strays := set(given.stack().dropna()) - set(classes):
+            raise InputError(
+                f"The sheets rate {self.name} as {listed(sorted(strays))}, but its classes are "
+                f"{listed(classes)}. Correct or empty those cells."
+            )
+        return replace(self, by_rater=(given == name).astype(float).mask(given.isna()))
+
+    def summary(self, scores: pd.Series | None = None) -> dict[str, Any]:
+        """Counts, and how well the raters agree with each other and with any `scores`.
+
+        "raters_r" and "score_r" are both mean correlations with one rater, so they compare fairly.
+        """
+        rated = int(self.by_rater.notna().any(axis=1).sum())
+        summary = {
+            "raters": self.by_rater.shape[1],
+            "drawn": self.drawn,
+            "rated": rated,
+            "unrated": self.drawn - rated,
+            "rated_by_several": int((self.by_rater.count(axis=1) > 1).sum()),
+            "raters_alpha": finite(krippendorff_alpha(self.by_rater)),
+        }
+        if scores is not None:
+            pairs = self.by_rater.assign(scores=scores).corr(min_periods=3).to_numpy()
+            between = pairs[np.triu_indices(len(pairs) - 1, 1)]
+            summary["raters_r"] = finite(pd.Series(between).mean())
+            summary["score_r"] = finite(pd.Series(pairs[-1, :-1]).mean())
+        return summary
+
+
+class FilledSheets:
+    """Sheets from `wassa sample`, checked against the file that they were drawn from.
+
+    Args:
+        sheets: Files or DataFrames. Each holds one rater's ratings, or a column for each rater.
+        frame: That file, or a copy of it with more columns or in another order.
+        source: Its name, for messages.
+
+    Attributes:
+        text_column: The column of `frame` whose texts were rated.
+    """
+
+    def __init__(self, sheets: Sheets, frame: pd.DataFrame, source: str) -> None:
+        given = [sheets] if isinstance(sheets, Source) else list(sheets)
+        paths = pd.Index([Path(one).resolve() for one in given if isinstance(one, str | Path)])
+        if paths.has_duplicates:
+            raise InputError(f"--ratings names {paths[paths.duplicated()][0].name} twice.")
+        self._sheets = [_Sheet(sheet) for sheet in given]
+        self.text_column, self._keys = _find_keys(self._sheets[0], frame, source)
+        texts = pd.Series(essays_of(frame, self.text_column), self._keys.to_numpy())
+        for sheet in self._sheets:
+            sheet.require_from(texts, source)
+
+    @property
+    def names(self) -> list[str]:
+        """What the sheets have columns for. The first is the one that they were drawn with."""
+        return list(dict.fromkeys(name for sheet in self._sheets for name in sheet.columns))
+
+    def name_for(self, wanted: str) -> str | None:
+        """Which of `names` stands for the construct or task `wanted`, if any does."""
+        return find_column(self.names, _without_rater(wanted))
+
+    def ratings(self, name: str) -> Ratings:
+        """Every rater's ratings of `name`, which is one of `names`."""
+        raters = []
+        for sheet in self._sheets:
+            if name not in sheet.columns:
+                raise InputError(f"{sheet.name} has no column for {name}, as the others have.")
+            filled = [rater for rater in sheet.raters(name) if rater.notna().any()]
+            if not filled:
+                raise InputError(f"{sheet.name} has no ratings of {name} yet. Fill it in first.")
+            raters += filled
+        by_key = pd.concat(raters, axis=1, ignore_index=True)
+        if len(set(map(pd.api.types.is_numeric_dtype, by_key.dtypes))) > 1:
+            raise InputError(f"Some raters gave {name} numbers, and others words. Use one kind.")
+        scales = {sheet.scale for sheet in self._sheets}
+        if len(scales) > 1:
+            raise InputError("The sheets were drawn for different scales. Give those of one.")
+        # A rater may have deleted the rows that they skipped.
+        drawn = max(len(by_key), *(sheet.drawn for sheet in self._sheets))
+        by_rater = by_key.reindex(self._keys.to_numpy()).set_axis(self._keys.index)
+        return Ratings(name, by_rater, drawn, scales.pop())
+
+
+class _Sheet:
+    def __init__(self, source: Source) -> None:
+        self.name, self._cells = name_of(source), frame_of(source)
+        key = find_column(self._cells.columns, "key")
+        if key is None:
+            raise InputError(
+                f"{self.name} has no column 'key'. Give a sheet that `wassa sample` drew."
+            )
+        # What stands before the key, such as a program's row numbers, is unlikely to be a rating.
+        order = np.roll(self._cells.columns, -self._cells.columns.get_loc(key))
+        self._cells = self._cells[[name for name in order if not _RATER.fullmatch(slug(name))]]
+        self._cells = self._cells[self._cells.astype(object).map(folded).ne("").any(axis=1)]
+        typed = self._cells.pop(key)
+        parts = typed.astype(object).map(folded).str.extract(f"^{KEY.pattern}$")
+        self._require(typed, parts["row"].notna(), "is not a key that `wassa sample` wrote")
+        self._require(typed, ~parts["row"].duplicated(), "is there twice. Give each rater a sheet")
+        self.keys, self.drawn = parts["row"], parts["drawn"].astype(int).max()
+        low, high = parts[["low", "high"]].astype(float).iloc[0]
+        self.scale = None if np.isnan(low) else (low, high)
+        text = find_column(self._cells.columns, "text")
+        self._texts = None if text is None else self._cells.pop(text)
+        self.columns: dict[str, list[str]] = {}
+        for column in self._cells:
+            item = ITEM_COLUMN.fullmatch(column)
+            name = _without_rater(item["name"] if item else column)
+            self.columns.setdefault(name, []).append(column)
+        if not self.columns:
+            raise InputError(f"{self.name} has no column of ratings.")
+
+    def require_from(self, texts: pd.Series, source: str) -> None:
+        """Refuse a sheet that was not drawn from `texts`, which are indexed by key."""
+        if not self.keys.isin(texts.index).all():
+            raise _from_another_file(self.name, source)
+        if self._texts is not None:  # a rater's slip of the keyboard in a text does no harm
+            drawn = texts[self.keys].map(name_key).to_numpy()
+            shown = self._texts.astype(object).map(name_key)
+            swapped = shown.isin(drawn) & (shown != drawn)
+            self._require(self._texts, ~swapped, "is beside another's key. Sort only whole rows")
+
+    def raters(self, name: str) -> list[pd.Series]:
+        """Each rater's ratings of `name`, by key. A copied block of items is another rater's."""
+        blocks: dict[object, list[pd.Series]] = {}
+        seen: list[str] = []
+        for column in self.columns[name]:
+            ratings = self._parse(self._cells[column]).set_axis(self.keys)
+            if item := ITEM_COLUMN.fullmatch(column):
+                if item["reversed"] and self.scale:
+                    ratings = turned(ratings, self.scale)
+                blocks.setdefault(seen.count(item["number"]), []).append(ratings)
+                seen.append(item["number"])
+            else:
+                blocks[column] = [ratings]
+        return [_mean_of_items(block) if len(block) > 1 else block[0] for block in blocks.values()]
+
+    def _parse(self, cells: pd.Series) -> pd.Series:
+        numbers, is_word = parse_numbers(cells)
+        if self.scale is not None:
+            fits = ~is_word & ~Score("", self.scale).is_off_scale(numbers)
+            self._require(cells, fits, "is not a number from {:g} to {:g}".format(*self.scale))
+            return numbers
+        if numbers.count() > is_word.sum():
+            return Score("").parse(cells, self.name)
+        classes = cells.astype(object).map(folded)
+        return classes.mask(classes.isin(_NO_CLASS)).astype(object)
+
+    def _require(self, cells: pd.Series, right: pd.Series, problem: str) -> None:
+        if not right.all():
+            where = first_marked(cells, ~right, self.name)
+            raise InputError(f"{where} {problem}. Correct it, and run this again.")
+
+
+def _mean_of_items(items: Sequence[pd.Series]) -> pd.Series:
+    """As is usual for a questionnaire, at least half of the items must have been answered."""
+    answers = pd.concat(items, axis=1)
+    return answers.mean(axis=1).where(answers.count(axis=1) >= len(items) / 2)
+
+
+def _without_rater(column: str) -> str:
+    return _RATER_MARK.sub("", slug(column)) or PLAIN_COLUMN
+
+
+def _find_keys(sheet: _Sheet, frame: pd.DataFrame, source: str) -> tuple[str, pd.Series]:
+    """The column that `sheet` was drawn from, which its keys give away, and every row's key."""
+    likely = [*prose_columns(frame[:1000]), *map(str, frame.columns)]
+    for column in dict.fromkeys(likely):
+        keys = pd.Series(row_keys(essays_of(frame, column)), frame.index)
+        if sheet.keys.isin(keys).any():
+            return column, keys
+    raise _from_another_file(sheet.name, source)
+
+
+def _from_another_file(sheet: str, source: str) -> InputError:
+    return InputError(
+        f"{sheet} was drawn from another file than {quoted(source)}, or texts have since been "
+        "added, removed or changed. Give the file that it was drawn from, or its labelled or "
+        "scored copy."
+    )
