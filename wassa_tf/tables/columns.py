@@ -27,7 +27,7 @@ ALIASES = {
 # Corpora call a column x "gold_x" or "person_x". But "person_id" is a writer, and "id" a row.
 _PREFIX = re.compile(r"^\s*(?i:gold|person)([\W_]++|(?=[A-Z][a-z]))(?!(?i:id)\s*$)(?=.)")
 # Columns that we add to a table: pred_note, Q4_pred_note, previous_pred_note.
-_ADDED = re.compile(r"(^|_)pred_|^llm_(note|settings)$")
+_ADDED = re.compile(r"(^|_)pred_|^llm_(note|settings|model|construct)$")
 
 _LETTER = re.compile(r"[^\W\d_]")
 # How a text ends that was cut short. Twitter adds a link to the rest.
