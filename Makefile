@@ -5,7 +5,7 @@ ONE_THREAD := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=
 PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
 QUICK := --dist worksteal -m 'not slow'
 
-.PHONY: install demo test quick lint lowest old-runtime peers
+.PHONY: install demo test quick lint lowest old-runtime r peers
 
 install: .venv/installed
 
@@ -46,6 +46,11 @@ old-runtime: install
 	$(BIN)/uv pip install --quiet --python .venv-old-runtime 'tensorflow==2.19.*'
 	LOADER_PYTHON='$(CURDIR)/.venv-old-runtime/bin/python' \
 		$(BIN)/pytest tests/serving/test_native_loader.py
+
+# docs/r.md, run by a real R with a recent reticulate, lme4 and haven.
+RSCRIPT ?= Rscript
+r: install
+	RETICULATE_PYTHON='$(CURDIR)/$(BIN)/python' $(RSCRIPT) tests/r/from_r.R
 
 # What the benchmarks compare against, kept apart so that PyTorch is never a dependency.
 peers:

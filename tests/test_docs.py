@@ -41,7 +41,8 @@ def less_data(own_folder, monkeypatch):
 
 def blocks_to_run(page):
     blocks = BLOCK.findall(page.read_text("utf-8"))
-    return [(kind, code) for left_out, kind, code in blocks if not left_out and kind != "text"]
+    elsewhere = ("text", "r")  # `make r` runs R's
+    return [(kind, code) for left_out, kind, code in blocks if not (left_out or kind in elsewhere)]
 
 
 def run_line(line, wassa):

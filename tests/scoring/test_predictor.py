@@ -2,8 +2,9 @@ import json
 import pickle
 import re
 import shutil
+import sys
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -173,6 +174,16 @@ def test_a_real_score_does_not_depend_on_its_neighbours(precision, tolerance):
     alone = pd.concat(map(predictor.predict, ESSAYS[:6]))
     for name in ("pred_empathy", "pred_distress"):
         np.testing.assert_allclose(together[name], alone[name], atol=tolerance)
+
+
+def test_within_r_a_frame_has_only_types_that_convert(toy_pvg, monkeypatch):
+    """`make r` tries the same in a real R."""
+    monkeypatch.setitem(sys.modules, "rpycall", ModuleType("rpycall"))
+    frame = pd.DataFrame({"essay": pd.Categorical([ESSAYS[0], None]), "n": np.int32([3, -(2**31)])})
+    scores = toy_pvg.predict(frame)
+    assert scores["n"].isna().tolist() == scores["pred_distress"].isna().tolist() == [False, True]
+    assert scores["pred_note"].dtype == scores["essay"].cat.categories.dtype == object
+    assert len(toy_pvg.predict({"essay": ESSAYS[0], "id": 1.0})) == 1
 
 
 def test_a_dict_is_a_table(toy_pvg):

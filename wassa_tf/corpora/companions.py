@@ -13,6 +13,7 @@ from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.tables.cells import folded, number_in, quoted
 from wassa_tf.tables.columns import cells_of, essays_of, find_column, matching_columns
 from wassa_tf.tables.reading import open_table
+from wassa_tf.tables.reticulate import from_r
 
 Source: TypeAlias = str | Path | pd.DataFrame
 
@@ -25,7 +26,7 @@ def name_of(source: Source) -> str:
 
 def frame_of(source: Source) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
-        return source.reset_index(drop=True).rename(columns=str)
+        return from_r(source).reset_index(drop=True).rename(columns=str)
     with open_table(source) as table:
         return table.frame()
 

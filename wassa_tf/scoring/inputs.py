@@ -7,6 +7,7 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import first_marked
+from wassa_tf.tables.reticulate import from_r, is_within_r
 
 Essays = str | bytes | Iterable[str | bytes | None]
 
@@ -20,9 +21,11 @@ def is_table(essays: object) -> bool:
 def as_frame(essays: Essays | pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
     """A table as it is, and anything else as a table whose one column is `essay`."""
     if isinstance(essays, pd.DataFrame):
-        return essays
+        return from_r(essays)
     if isinstance(essays, Mapping):
-        return _frame(essays)
+        # R has no scalars, so a list of columns with one row arrives as single values.
+        is_one_row = is_within_r() and all(map(pd.api.types.is_scalar, essays.values()))
+        return from_r(_frame(essays, pd.RangeIndex(1) if is_one_row else None))
     if isinstance(essays, str | bytes | bytearray | memoryview):
         essays = [essays]
     if not isinstance(essays, Iterable):

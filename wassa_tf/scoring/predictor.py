@@ -27,6 +27,7 @@ from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table, require_t
 from wassa_tf.scoring.rows import RowScorer, texts_to_read
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of
+from wassa_tf.tables.reticulate import for_caller
 from wassa_tf.tasks import Task
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class Predictor:
         numbered = frame.reset_index(drop=True)
         score = RowScorer(self, columns, explain, name_column, context)
         scores = pd.concat(map(score, _in_steps(numbered, "Scoring")))
-        return with_scores(numbered, scores).set_axis(frame.index)
+        return for_caller(with_scores(numbered, scores).set_axis(frame.index))
 
     def embed(self, essays: Essays | pd.DataFrame, text_column: str | None = None) -> np.ndarray:
         """The features that the model's head reads of each essay, for a model of your own.

@@ -15,6 +15,7 @@ from wassa_tf.systems.recipe import Recipe
 from wassa_tf.tasks import Task
 
 _READING_SETTINGS = ("encoder", "max_tokens", "long_text")
+_WHOLE = ("seed", "max_tokens", "epochs", "batch_size", "train_layers")
 _POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
 _RECIPE_SETTINGS = (
     *_POSITIVE,
@@ -66,6 +67,11 @@ class Options:
             if isinstance(value, list | np.ndarray | np.generic):
                 plain = np.asarray(value, object if isinstance(value, list) else None).tolist()
                 object.__setattr__(self, name, tuple(plain) if isinstance(plain, list) else plain)
+        for name in _WHOLE:  # R's 3 is a float
+            if isinstance(value := getattr(self, name), float):
+                if not value.is_integer():
+                    raise InputError(f"{_flag(name)} must be a whole number, not {value}.")
+                object.__setattr__(self, name, int(value))
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {self.seed}.")
         for name in _POSITIVE:
