@@ -140,3 +140,12 @@ def test_messages_in_a_cell_of_a_csv(as_text):
     pd.DataFrame({"bot": ["a"], "messages": [as_text(messages)]}).to_csv("a.csv", index=False)
     assert column("a.csv", "text") == TURNS
     assert column("a.csv", "bot") == ["a"] * 6
+
+
+def test_a_survey_that_keeps_each_participants_chat_stays_a_survey(saved):
+    messages = [{"role": "user", "content": text} for text in TURNS]
+    survey = pd.DataFrame({"essay": ["", SAD], "messages": json.dumps(messages)})
+    survey.to_csv("a.csv", index=False)
+    assert essays("a.csv") == ["", SAD]
+    records = [{"essay": SAD, "history": messages}] * 2
+    assert essays(saved(json.dumps(records), "a.json")) == [SAD] * 2

@@ -57,7 +57,7 @@ def test_records_that_span_the_blocks_of_a_large_file(saved, write):
         (json.dumps({"errors": [{"text": SAD}], "data": []}), "no rows"),
         ("[[1, 2]]", "record 1"),
         ("[]", "no rows"),
-        (json_lines([{"messages": [{"role": "user"}]}, {"messages": "hi"}]), "record 2"),
+        (json_lines([{"messages": [{"role": "a", "text": ""}]}, {"messages": "hi"}]), "record 2"),
     ],
     ids=[
         "cut",

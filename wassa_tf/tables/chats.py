@@ -6,18 +6,16 @@ from contextlib import suppress
 from typing import Any
 
 from wassa_tf.errors import InputError
-from wassa_tf.tables.columns import is_text_name
-from wassa_tf.tables.nested import parsed, without_reasoning
+from wassa_tf.tables.columns import is_prose, is_text_name
+from wassa_tf.tables.nested import parsed, strings_in, without_reasoning
 
 CONVERSATION = "conversation"
 
 Fields = dict[str, Any]
 
 # The first of each is the usual name. The others are those of services' exports and of corpora.
-_LISTS = (
-    *("messages", "conversations", "conversation", "chat_messages", "contents"),
-    *("turns", "utterances", "dialog", "dialogue", "chat", "history"),
-)
+_USUAL_LISTS = ("messages", "conversations", "conversation", "chat_messages", "contents")
+LISTS = (*_USUAL_LISTS, "turns", "utterances", "dialog", "dialogue", "chat", "history")
 _ROLES = ("role", "from", "sender", "sender_name", "speaker", "author")
 _CONTENTS = ("content", "value", "text", "parts", "utterance", "message")
 _TIMES = ("timestamp_ms", "timestamp", "create_time", "created_at", "date")
@@ -31,10 +29,19 @@ def is_chat(record: Fields) -> bool:
     """Whether `record` holds a list of messages with speakers."""
     messages = parsed(record.get(_list_in(record)))
     return isinstance(messages, list) and any(
-        isinstance(message, dict)
-        and ("role" in message or (message.keys() & _ROLES and message.keys() & _CONTENTS))
+        isinstance(message, dict) and message.keys() & _ROLES and message.keys() & _CONTENTS
         for message in messages
     )
+
+
+def has_other_answers(record: Fields) -> bool:
+    """Whether `record` is a survey's, which keeps a participant's chat beside their own answers."""
+    key = _list_in(record)
+    if key in _USUAL_LISTS and isinstance(record.get(key), list):
+        return False  # a log's other texts are titles and prompts
+    said = strings_in(record.get(key)) or ()
+    others = (cell for name, cell in record.items() if name != key and isinstance(cell, str))
+    return any(is_prose(cell) and cell not in said for cell in others)
 
 
 def with_branch_shown(record: Fields) -> Fields:
@@ -83,7 +90,7 @@ def turns(records: Iterable[Fields], source: str) -> Iterator[Fields]:
 
 
 def _list_in(record: Fields) -> str:
-    present = [name for name in _LISTS if name in record] or [_LISTS[0]]
+    present = [name for name in LISTS if name in record] or [LISTS[0]]
     return next((name for name in present if isinstance(record.get(name), list)), present[0])
 
 

@@ -168,15 +168,14 @@ def _rivals(sample: pd.DataFrame, named: list[str]) -> list[str]:
     """
     if {"turn", "role"} <= set(sample.columns):  # a chat log's prompts and canned replies repeat
         return []
-    shown = _answers(sample, named[0])
-    repeats = len(shown) >= 1.5 * len(set(shown))
-    return [
-        column
-        for column in prose_columns(sample)
-        if column not in named
-        if "textbox" in name_key(column)
-        or (repeats and len(set(_answers(sample, column))) >= 1.5 * len(set(shown)))
-    ]
+    others = [column for column in _own_columns(sample) if column not in named]
+    shown = list(filter(is_prose, _answers(sample, named[0])))
+    rivals = [column for column in others if "textbox" in name_key(column)]
+    if len(shown) >= 2 * len(set(shown)) > 0:
+        # A nested field, such as a retweet's user.description, is no one's answer to the text.
+        plain = (column for column in others if not re.search(r"\w\.[a-z]", column))
+        rivals += [name for name in plain if len(set(_answers(sample, name))) > len(set(shown))]
+    return [column for column in prose_columns(sample) if column in rivals] if rivals else []
 
 
 def _likely_text_column(sample: pd.DataFrame, source: str) -> str:

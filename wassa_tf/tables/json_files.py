@@ -45,7 +45,8 @@ def read_json(content: Content) -> Rows:
 
 def read_turns(records: Callable[[], Iterator[Record]], source: str) -> Rows | None:
     """A row for each turn of `records`, from `source`, or None if they are not conversations."""
-    if not any(map(chats.is_chat, islice(records(), _RECORDS_TRIED))):
+    first = list(filter(chats.is_chat, islice(records(), _RECORDS_TRIED)))
+    if not first or any(map(chats.has_other_answers, first)):
         return None
     log.info("Reading %s as a chat log, with one row for each turn.", source)
     return _tabulated(lambda: chats.turns(records(), source), source, chats.CONVERSATION)

@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 
 from wassa_tf.errors import InputError
+from wassa_tf.tables import chats
 from wassa_tf.tables.cells import listed
 from wassa_tf.tables.content import Content
 from wassa_tf.tables.delimited import read_delimited
@@ -133,7 +134,8 @@ def _checked(content: Content, header: bool) -> Table:
     try:
         kind = format_of(content)
         rows = _read(content, kind, header)
-        if kind != "JSON file":  # whose reader has looked for conversations already
+        # The reader of JSON has looked for conversations already.
+        if kind != "JSON file" and set(rows.names).intersection(chats.LISTS):
             rows = read_turns(rows.records, content.name) or rows
     except (InputError, MemoryError):
         raise
