@@ -27,7 +27,7 @@ def numbered(study, first, second):
     )
 
 
-@pytest.mark.parametrize("second", [range(20), range(30), range(17, 40)])
+@pytest.mark.parametrize("second", [range(20), range(21), range(17, 40)])
 def test_ids_in_both_groups_are_never_matched_in_silence(study, second):
     frame = numbered(study, range(20), second)
     said = wassa_tf.compare(frame, "condition")["_meta"]["cautions"][0]

@@ -1,25 +1,33 @@
 """Whether groups differ in ways that could pass for a difference in their scores."""
 
-import numpy as np
+import itertools
 
-from wassa_tf.analysis.figures import adjust_p_values
+import numpy as np
+import pandas as pd
+
+from wassa_tf.analysis.figures import adjust_p_values, cell_name
 from wassa_tf.analysis.questions import Question
 from wassa_tf.analysis.sample import Sample
+from wassa_tf.analysis.study import Study
 from wassa_tf.tasks import Figures
 
 LEVEL = 0.05
 
 
-def count_answers(question: Question, everyone: Sample) -> list[Figures]:
+def count_answers(question: Question, study: Study) -> list[Figures]:
     """Each group's rows, scored or not. A slope has one group, "all"."""
-    by, scored, unfamiliar = everyone.by, question.scored, question.unfamiliar
-    members = {name: by.values == place for place, name in enumerate(by.groups)}
+    scored, unfamiliar = question.scored, question.unfamiliar
+    present = np.all([factor.present for factor in study.by], axis=0)
+    grouped = [factor for factor in study.by if factor.groups]
     counts = []
-    for name, rows in (members or {"all": by.present}).items():
+    for cell in itertools.product(*(factor.groups for factor in grouped)):
+        rows = present.copy()
+        for factor, group in zip(grouped, cell, strict=True):
+            rows &= factor.values == factor.groups.index(group)
         has_words = question.words is not None and (rows & scored).any()
         counts.append(
             {
-                "group": name,
+                "group": cell_name(cell),
                 "rows": int(rows.sum()),
                 "unscored": int((rows & ~scored).sum()),
                 "unfamiliar": int((rows & scored & unfamiliar).sum()),
@@ -27,6 +35,16 @@ def count_answers(question: Question, everyone: Sample) -> list[Figures]:
             }
         )
     return counts
+
+
+def count_shared(question: Question, sample: Sample) -> int:
+    """How many of the used answers another writer gave too, word for word."""
+    if question.essays is None:
+        return 0
+    essays = itertools.compress(question.essays, sample.used)
+    texts = np.array([" ".join(essay.casefold().split()) for essay in essays], object)
+    writers = pd.Series(sample.writers).groupby(pd.factorize(texts)[0]).transform("nunique")
+    return int(((writers > 1) & (texts != "")).sum())
 
 
 def imbalances(question: Question, everyone: Sample, scored: Sample) -> list[str]:
@@ -40,10 +58,13 @@ def imbalances(question: Question, everyone: Sample, scored: Sample) -> list[str
 
 
 def labels_look_chosen(sample: Sample, labelled: np.ndarray, scores: np.ndarray) -> bool:
-    """Whether labelled rows score unlike the rest of their group, as a random sample would not."""
-    residuals = scores - sample.design @ sample.regression.fit(scores).coefficients
-    flags = labelled - sample.design @ sample.regression.fit(labelled.astype(float)).coefficients
-    by_writer = np.bincount(sample.writers, residuals * flags)
+    """Whether labelled rows score unlike the rest of their group, as a random sample would not.
+
+    False is no evidence of a random sample: volunteers can differ in ways that no score shows.
+    """
+    fit = sample.design.regression.unweighted.fit
+    products = fit(scores).residuals * fit(labelled.astype(float)).residuals
+    by_writer = np.bincount(sample.writers, products)
     # Three standard errors, because a false alarm would put a sound analysis in doubt.
     return bool(abs(by_writer.sum()) > 3 * np.linalg.norm(by_writer) + 1e-9)
 
@@ -51,10 +72,10 @@ def labels_look_chosen(sample: Sample, labelled: np.ndarray, scores: np.ndarray)
 def _differs(sample: Sample, values: np.ndarray | None) -> bool:
     if values is None or not np.ptp(used := values[sample.used].astype(float)):
         return False
-    fit = sample.regression.fit(used)
-    estimates = [fit.estimate(contrast.weights) for contrast in sample.contrasts]
-    if any(not it.error and abs(it.value) > 1e-9 for it in estimates):
+    fit = sample.design.regression.unweighted.fit(used)
+    estimates = [fit.estimate(contrast.weights) for contrast in sample.design.contrasts]
+    if any(not estimate.error and abs(estimate.value) > 1e-9 for estimate in estimates):
         return True  # all of one group, and none of another
-    tests: list[Figures] = [{"p": it.p} for it in estimates]
+    tests: list[Figures] = [{"p": estimate.p} for estimate in estimates]
     adjust_p_values(tests)
     return any(test.get("p_holm", 1) < LEVEL for test in tests)

@@ -1,6 +1,6 @@
 """`wassa_tf.compare`: from a table to its results."""
 
-import functools
+import itertools
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,16 +10,18 @@ import pandas as pd
 
 from wassa_tf.analysis import balance, figures, notes, provenance
 from wassa_tf.analysis.figures import Comparison
-from wassa_tf.analysis.questions import Question, own_questions, scored_questions, units_of
-from wassa_tf.analysis.sample import Sample, check_variables
-from wassa_tf.analysis.variables import (
-    MISSING_CODE,
-    Variable,
-    read_numbers,
-    read_variable,
-    read_writers,
-    rows_where,
+from wassa_tf.analysis.outcomes import Outcomes
+from wassa_tf.analysis.questions import (
+    Question,
+    column_questions,
+    joined_across_groups,
+    own_questions,
+    scored_questions,
+    units_of,
 )
+from wassa_tf.analysis.sample import Sample
+from wassa_tf.analysis.study import LENGTH, Study, read_study
+from wassa_tf.analysis.variables import MISSING_CODE, Variable, read_numbers
 from wassa_tf.corpora.companions import name_of
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
@@ -31,49 +33,60 @@ from wassa_tf.scoring.conversations import (
     frame_with_context,
 )
 from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.tables.cells import folded, listed, quoted, text_of
-from wassa_tf.tables.columns import cells_of, find_column, find_text_column, requested_column
+from wassa_tf.tables.cells import listed, quoted
+from wassa_tf.tables.columns import cells_of, find_text_column, requested_column
 from wassa_tf.tasks import Figures, Score, Task
 
 log = logging.getLogger(__name__)
 
-LENGTH = "length"
-
 
 def compare(
     data: str | Path | pd.DataFrame,
-    by: str,
+    by: str | Sequence[str],
     *,
+    task: str | Sequence[str] = (),
+    score: str | Sequence[str] = (),
+    reference: Mapping[str, object] | None = None,
     where: Mapping[str, object] | None = None,
     controls: str | Sequence[str] = (),
     writer_column: str | None = None,
+    stimulus_column: str | None = None,
     labels: Mapping[str, str] | None = None,
-    by_as: str | None = None,
+    by_as: str | Mapping[str, str] | None = None,
     text_columns: str | Sequence[str] = (),
     conversation_column: str | None = None,
     context_column: str | None = None,
     model: str | Path | Predictor | None = None,
+    precision: str | None = None,
     report: str | Path | None = None,
     force: bool = False,
 ) -> Figures:
-    """Compare every score between groups, with 95% intervals that allow for repeated writers.
+    """Compare scores between groups, with 95% intervals that allow for writers and stimuli.
 
     Args:
         data: A table or its file. Its own pred_* columns are used, and without any it is scored.
-        by: The column of groups. A number with more than six values gives a slope instead.
+        by: The column of groups, or a list of two. A number with more than six values gives a
+            slope instead.
+        task: The outcomes, such as "empathy" or "emotion_joy". By default, all the model's.
+        score: Columns of any numbers to compare. Nothing is scored then, unless `model` is given.
+        reference: For a column of `by`, the group to put first, as in {"time": "pre"}.
         where: Compare only the rows with this value in this column, or with one of a list of
             values, as in {"role": "assistant"}. The other rows still give context.
         controls: Columns to hold constant. "length" is the number of words in each answer.
         writer_column: The column of writers' ids. By default, one that is named for them.
             "none" says that every row is a different person, whatever the ids.
+        stimulus_column: The column of what each writer read or saw. By default, one that is named
+            for that. "none" gives a result about these stimuli alone.
         labels: For a task, the column with the true ratings of a random sample of the rows, on
             any scale. Its contrasts then gain `corrected`, an estimate on that scale.
-        by_as: "groups" or "slope", to say which `by` holds.
+        by_as: "groups" or "slope", to say which `by` holds, or that for each column of `by` or
+            `controls`, as in {"week": "slope"}.
         text_columns: The column of answers, or several. By default, those scored or the only one.
         conversation_column: For a model that reads context: the column of conversations' ids.
             Each row is read after the earlier rows with its id. A chat log's is known.
         context_column: Or the column with the message that each row answers.
         model: A name, a folder or what `load` returned, to score with even if `data` has scores.
+        precision: As for `load`, if the table is scored now.
         report: Where to write an HTML report, with a plot, tables and a methods paragraph.
         force: Whether `report` may replace a file that is not an earlier report.
 
@@ -95,14 +108,19 @@ def compare(
         frame,
         name_of(data),
         by,
+        tasks=_several(task),
+        score_columns=_several(score),
+        reference=reference,
         where=where,
         context=context,
-        controls=[controls] if isinstance(controls, str) else controls,
+        controls=_several(controls),
         writer_column=writer_column,
-        labels=labels or {},
+        stimulus_column=stimulus_column,
+        labels=labels,
         by_as=by_as,
-        text_columns=[text_columns] if isinstance(text_columns, str) else text_columns,
+        text_columns=_several(text_columns),
         model=model,
+        precision=precision,
     )
     if page is not None:
         from wassa_tf.analysis.report import write_report  # matplotlib is slow to import
@@ -116,16 +134,21 @@ def compare(
 def analyse(
     frame: pd.DataFrame,
     source: str,
-    by: str,
+    by: str | Sequence[str],
     *,
+    tasks: Sequence[str] = (),
+    score_columns: Sequence[str] = (),
+    reference: Mapping[str, object] | None = None,
     where: Mapping[str, object] | None = None,
     context: ContextColumns = NO_CONTEXT,
     controls: Sequence[str] = (),
     writer_column: str | None = None,
+    stimulus_column: str | None = None,
     labels: Mapping[str, str] | None = None,
-    by_as: str | None = None,
+    by_as: str | Mapping[str, str] | None = None,
     text_columns: Sequence[str] = (),
     model: str | Path | Predictor | None = None,
+    precision: str | None = None,
     scored_by: Predictor | None = None,
 ) -> Comparison:
     """`compare`, for a `frame` that messages call `source`, with the points for a plot.
@@ -133,127 +156,106 @@ def analyse(
     `scored_by` is the model behind the frame's own scores, if the caller has it.
     """
 
-    def column(name: str, option: str) -> str:
-        return requested_column(frame.columns, name, option, source)
+    def columns(names: Iterable[str], option: str) -> list[str]:
+        return [requested_column(frame.columns, name, option, source) for name in names]
 
     # All that can be refused without scores is refused before the slow part.
-    conditions = {column(name, "--where"): _values(it) for name, it in (where or {}).items()}
-    all_rows, rows = frame, rows_where(frame, conditions, source)
-    frame = all_rows[rows]
-    groups = read_variable(frame, column(by, "--by"), source, by_as)
-    by_length = find_column(frame.columns, LENGTH) is None and LENGTH in map(folded, controls)
-    named = [column(it, "--control") for it in controls if not by_length or folded(it) != LENGTH]
-    covariates = [read_variable(frame, name, source) for name in dict.fromkeys(named)]
-    check_variables(groups, covariates, source)
-    chats = context.conversation_column or ("conversation" if _is_from_chat_log(frame) else None)
-    chats = None if chats == groups.name else chats
-    writers_given = writer_column is not None
-    writer_column, writers = read_writers(frame, writer_column, source, chats)
-    everyone = Sample(groups, [], writers, np.ones(len(frame), bool), source)
-    label_columns = {name: column(it, "--labels") for name, it in (labels or {}).items()}
-    texts = list(dict.fromkeys(column(it, "--text-column") for it in text_columns))
-
-    questions, predictor = _questions(all_rows, rows, texts, context, model, label_columns, source)
+    study = read_study(
+        frame,
+        source,
+        _several(by),
+        where=where or {},
+        controls=controls,
+        by_as=by_as,
+        reference=reference or {},
+        writer_column=writer_column,
+        stimulus_column=stimulus_column,
+        conversation_column=context.conversation_column,
+    )
+    everyone = Sample(study, [], np.ones(len(study.frame), bool))
+    labels = dict(zip(labels or {}, columns((labels or {}).values(), "--labels"), strict=True))
+    texts = list(dict.fromkeys(columns(text_columns, "--text-column")))
+    given = column_questions(study.frame, columns(score_columns, "--score"), texts, source)
+    outcomes = Outcomes(tasks, labels, given)
+    questions, predictor = _questions(frame, study, texts, context, model, precision, outcomes)
     if predictor is None or not predictor.reads_context:
         context = NO_CONTEXT
-    comparison = Comparison({}, {})
-    described = []
-    for question in questions:
-        held = [*covariates, _length(question, source)] if by_length else covariates
-        sample_of = functools.partial(Sample, groups, writers=writers, source=source)
-        sample = sample_of(held, scored=question.scored)
+
+    comparison, described = Comparison({}, {}), []
+    for question in [*joined_across_groups(questions, study.by), *given]:
+        wanted = {task.name: outcomes.of(question, task) for task in question.tasks}
+        if not any(wanted.values()):
+            continue
+        held = [*study.controls, *([_length(question, source)] if study.controls_length else [])]
+        plain = everyone if question.scored.all() else Sample(study, [], question.scored)
+        sample = Sample(study, held, question.scored) if held else plain
         scorer = predictor or scored_by or provenance.predictor_named(question.model)
+        scorer = None if question.score_column else scorer
         for task in question.tasks:
-            name = label_columns.get(question.prefix + task.name, label_columns.get(task.name))
-            cells = None if name is None else cells_of(frame, name)
             scored = np.isfinite(question.scores[task.name]).all(axis=1)
-            if scored.any():
-                own = (
-                    sample if (scored == question.scored).all() else sample_of(held, scored=scored)
-                )
-                _add_task(comparison, question, task, own, cells, scorer, source)
-        plain = sample_of([], scored=question.scored) if held else sample
+            if wanted[task.name] and scored.any():
+                own = sample if (scored == question.scored).all() else Sample(study, held, scored)
+                _add_task(comparison, question, task, own, outcomes, scorer)
         described.append(_describe(question, sample, plain, everyone, scorer))
 
     results = comparison.results
-    figures.adjust_p_values(it for one in results.values() for it in figures.estimates_in(one))
-    figures.adjust_p_values(it for one in results.values() for it in figures.corrections_in(one))
-    results[figures.META] = {
-        "data": source,
-        "rows": len(frame),
-        "where": conditions,
+    # Overall tests are one family, and the differences within them another.
+    for entries_in in (lambda one: one["effects"]), figures.estimates_in:
+        family = [entry for one in results.values() for entry in entries_in(one)]
+        figures.adjust_p_values(family)
+        figures.adjust_p_values(figures.corrections_in(family))
+    shown = [factor.shown for factor in study.by if factor.groups]
+    results[figures.META] = study.description | {
         "conversation_column": context.conversation_column,
         "context_column": context.context_column,
         "scored_now": predictor is not None,
-        "mixed_roles": _mixed_roles(frame, [groups.name, *conditions, *named]),
-        "by": groups.name,
-        "by_as": "groups" if groups.groups else "slope",
-        "coded": groups.coded and by_as is None and not groups.value_labels,
-        "group_labels": {it: groups.value_labels.get(it, it) for it in groups.groups},
-        "controls": {it.name: "groups" if it.groups else "slope" for it in sample.controls},
-        "writer_column": writer_column,
-        "writer_column_given": writers_given,
+        "group_labels": {
+            figures.cell_name(cell): figures.cell_name(map(dict.__getitem__, shown, cell))
+            for cell in itertools.product(*shown)
+        },
         "questions": described,
     }
+    results[figures.META]["assumed"] = notes.assumptions(results[figures.META])
     results[figures.META]["cautions"] = notes.cautions(results)
     return comparison
 
 
-def _values(given: object) -> list[str]:
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return [text_of(value) for value in several]
-
-
-def _is_from_chat_log(frame: pd.DataFrame) -> bool:
-    """Whether it has a chat log's columns, which stay when `predict` writes one as a table."""
-    return {"conversation", "turn", "role"} <= set(frame.columns)
-
-
-def _mixed_roles(frame: pd.DataFrame, in_design: Sequence[str]) -> list[str]:
-    """The roles of a chat log's turns, if there are several and nothing tells them apart."""
-    if "role" in in_design or not _is_from_chat_log(frame):
-        return []
-    roles = sorted(set(map(text_of, cells_of(frame, "role").tolist())) - {""})
-    return roles if len(roles) > 1 else []
+def _several(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _questions(
     frame: pd.DataFrame,
-    rows: np.ndarray,
+    study: Study,
     texts: Sequence[str],
     context: ContextColumns,
     model: str | Path | Predictor | None,
-    labels: Mapping[str, str],
-    source: str,
+    precision: str | None,
+    outcomes: Outcomes,
 ) -> tuple[list[Question], Predictor | None]:
-    """The scores of `rows`, and the model if it had to be run."""
-    if model is None and (questions := own_questions(frame[rows], texts, source)):
-        if context.asked:
-            raise InputError(
-                f"{source} has its scores already, so {context.option} would change none of them. "
-                "Leave it out, or give --model to score the rows again."
-            )
-        names = [(it.prefix, task.name) for it in questions for task in it.tasks]
-        _check_label_names(labels, names)
-        return questions, None
-    candidates = context.candidates(frame, texts)
-    texts = texts or [find_text_column(candidates, None, source)]
-    predictor = model if isinstance(model, Predictor) else load(model)
-    prefixes = [prefix_of(it, texts) for it in texts]
-    _check_label_names(labels, [(it, task) for it in prefixes for task in predictor.tasks])
+    """A model's scores of the study's rows of `frame`, and the model if it had to be run."""
+    source = study.source
+    if model is None:
+        wanted = not outcomes.columns or set(outcomes.tasks) - set(outcomes.columns)
+        questions = own_questions(study.frame, texts, source) if wanted else []
+        if questions or outcomes.columns:
+            if option := (context.asked and context.option) or (precision and "--precision"):
+                raise InputError(
+                    f"{source} has its scores already, so {option} would change none of them. "
+                    "Leave it out, or give --model to score the rows again."
+                )
+            outcomes.check([(one.prefix, task) for one in questions for task in one.tasks])
+            return questions, None
+    if isinstance(model, Predictor) and precision:
+        raise InputError("A loaded model keeps its own precision. Give that to wassa_tf.load.")
+    texts = texts or [find_text_column(context.candidates(frame, texts), None, source)]
+    predictor = model if isinstance(model, Predictor) else load(model, precision)
+    prefixes = [prefix_of(text, texts) for text in texts]
+    outcomes.check(list(itertools.product(prefixes, predictor.tasks.values())))
     read = context.read_by(predictor.identity, predictor.reads_context)
     for advice in conversation_advice(list(frame.columns), context, predictor.reads_context):
         log.info("%s", advice)
-    return scored_questions(frame, rows, texts, read, predictor, source), predictor
-
-
-def _check_label_names(labels: Mapping[str, str], tasks: Sequence[tuple[str, str]]) -> None:
-    known = dict.fromkeys(it for prefix, name in tasks for it in (name, prefix + name))
-    if unknown := [name for name in labels if name not in known]:
-        raise InputError(
-            f"There are labels for {listed(unknown)}, and scores only for {listed(known)}. "
-            "Give --labels one of those, as TASK=COLUMN."
-        )
+    return scored_questions(frame, study.rows, texts, read, predictor, source), predictor
 
 
 def _length(question: Question, source: str) -> Variable:
@@ -270,33 +272,32 @@ def _add_task(
     question: Question,
     task: Task,
     sample: Sample,
-    label_cells: pd.Series | None,
+    outcomes: Outcomes,
     predictor: Predictor | None,
-    source: str,
 ) -> None:
     """Add an entry for a score, or one for each class."""
-    scores = question.scores[task.name][sample.used]
-    if label_cells is not None:
-        labels = _labels(task, label_cells, source)[sample.used]
+    study, design = sample.study, sample.design
+    if label_column := outcomes.label_column(question, task):
+        labels = _labels(task, cells_of(study.frame, label_column), study.source)[sample.used]
         labelled = figures.LabelledRows(sample, np.isfinite(labels).all(axis=1))
         seen = 0
         if predictor is not None and task.name in predictor.models and question.essays:
             essays = [question.essays[row] for row in np.flatnonzero(sample.used)[labelled.rows]]
             seen = provenance.count_trained_on(predictor.models[task.name], essays)
-    x = sample.group_of_row if sample.groups else sample.by.values[sample.used]
-    for unit, name in enumerate(units_of(task)):
+    x = design.cell_of_row if len(design.cells) > 1 else design.factors[0].values
+    for name in outcomes.of(question, task):
+        unit = units_of(task).index(name)
+        scores = question.scores[task.name][sample.used, unit]
+        fit = design.regression.fit(scores)
         entry: Figures = {"task": task.name, "kind": task.kind, "output": name}
-        entry |= figures.of_scores(sample, scores[:, unit])
-        if label_cells is not None:
-            pair = scores[:, unit], labels[:, unit]
-            figures.add_corrections(entry, sample, labelled, *pair, use_scores=not seen)
-            entry["labels"] |= {
-                "column": str(label_cells.name),
-                "seen_in_training": seen,
-                "look_chosen": balance.labels_look_chosen(sample, labelled.rows, pair[0]),
-            }
+        entry |= figures.of_scores(sample, fit)
+        if label_column:
+            figures.add_corrections(entry, sample, labelled, fit, labels[:, unit], not seen)
+            entry["labels"] |= {"column": label_column, "seen_in_training": seen}
+            if balance.labels_look_chosen(sample, labelled.rows, scores):
+                entry["labels"]["look_chosen"] = True
         comparison.results[question.prefix + name] = entry
-        comparison.points[question.prefix + name] = x, scores[:, unit]
+        comparison.points[question.prefix + name] = x, scores
 
 
 def _labels(task: Task, cells: pd.Series, source: str) -> np.ndarray:
@@ -311,7 +312,7 @@ def _labels(task: Task, cells: pd.Series, source: str) -> np.ndarray:
         raise InputError(
             f"{source}, column {quoted(cells.name)} has labels that are not one of the classes of "
             f"{task.name}: {listed(parsed[unknown].unique(), 5)}. Recode them as "
-            f"{listed(it.removeprefix(f'{task.name}_') for it in units_of(task))}."
+            f"{listed(unit.removeprefix(f'{task.name}_') for unit in units_of(task))}."
         )
     return hot
 
@@ -320,17 +321,24 @@ def _describe(
     question: Question, sample: Sample, plain: Sample, everyone: Sample, predictor: Predictor | None
 ) -> Figures:
     """One question's rows. `plain` drops the controls, and `everyone` adds the unscored rows."""
-    groups_a_writer = pd.Series(sample.group_of_row).groupby(sample.writers).nunique()
+    design = sample.design
     return {
         "prefix": question.prefix,
         "text_column": question.text_column,
+        "copies": list(question.copies),
+        "score_column": question.score_column,
         "model": question.model,
         "models": [] if predictor is None else provenance.describe(predictor),
         "used": int(sample.used.sum()),
-        "writers": len(groups_a_writer),
-        "paired": sample.paired,
-        "writers_in_several_groups": int((groups_a_writer > 1).sum()),
+        "writers": int(sample.writers.max()) + 1,
+        "stimuli": None if sample.stimuli is None else int(sample.stimuli.max()) + 1,
+        "random_effects": design.random_effects,
+        "within_writers": [factor.name for factor in design.within],
+        "writers_who_change": {
+            factor.name: factor.count_changing(sample.writers) for factor in design.factors
+        },
         "left_out": sample.left_out,
-        "answers": balance.count_answers(question, everyone),
+        "shared_answers": balance.count_shared(question, sample),
+        "answers": balance.count_answers(question, sample.study),
         "imbalances": balance.imbalances(question, everyone, plain),
     }

@@ -11,18 +11,18 @@ for a group with every row labelled. The weight is not held between 0 and 1, as 
 package, because labels may be on any scale, or run the other way.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wassa_tf.analysis.regression import Estimate, Fit
+from wassa_tf.analysis.regression import Estimate, Fit, Regression, margin_of
 
 
 @dataclass(frozen=True)
 class Correction:
     estimate: Estimate
     labels_alone: Estimate
-    weight: float
+    weights: np.ndarray  # for each contrast that is tested
     error_if_all_labelled: float
 
     def margin_with(self, share: float, share_now: float) -> float:
@@ -30,27 +30,58 @@ class Correction:
         floor = self.error_if_all_labelled**2
         left = (1 / share - 1) / (1 / share_now - 1)
         error = np.sqrt(floor + left * (self.estimate.error**2 - floor))
-        return Estimate(0, float(error), self.estimate.df * share / share_now).margin
+        # More labels bring no more stimuli.
+        growth = 1 if self.estimate.of_stimuli.any() else share / share_now
+        return margin_of(float(error), self.estimate.df * growth)
 
 
-def correct(labels: Fit, scores: Fit, all_scores: Fit, contrast: np.ndarray) -> Correction:
-    """`labels` and `scores` are fitted to the labelled rows, and `all_scores` to every row."""
-    alone = labels.estimate(contrast)
-    few, every = scores.estimate(contrast), all_scores.estimate(contrast)
-    # Summing by writer first is what allows for one writer's essays being alike, labelled or not.
-    noise = labels.influence @ contrast
-    gap = (scores.influence - all_scores.influence) @ contrast
-    best, weight = alone, 0.0
-    others = gap @ gap - gap**2
-    if alone.df > 2 and others.min() > 1e-12 * few.error**2:  # else the scores have nothing to add
-        # Each writer's error is judged with the weight that the other writers give. With the
-        # weight that was tuned on them, the interval would be too narrow when labels are few.
-        weights_without = (noise @ gap - noise * gap) / others
-        error = float(np.linalg.norm(noise - weights_without * gap))
-        tuned = float(noise @ gap / (gap @ gap))
-        powered = Estimate(alone.value + tuned * (every.value - few.value), error, alone.df - 1)
-        if powered.margin < alone.margin:
-            best, weight = powered, tuned
-    # Labelling every row would shrink the labels' error as much as it does the scores'.
-    floor = alone.error * every.error / few.error if few.error else 0.0
-    return Correction(best, alone, weight, min(floor, best.error))
+class Corrector:
+    """The three fits behind the corrected estimates of one score.
+
+    Args:
+        labelled: The design in the labelled rows.
+        rows: A mask of those.
+        labels: A value for every row, of which theirs are used.
+        scores: The fit of the scores in every row.
+        use_scores: False to rest on the labels alone.
+    """
+
+    def __init__(
+        self,
+        labelled: Regression,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        scores: Fit,
+        use_scores: bool,
+    ) -> None:
+        # All three weight the rows alike. The weights come from the scores, which are many, unless
+        # there are stimuli: how much the labels vary between those, only the labels can say.
+        values = scores.outcome * use_scores
+        if len(labelled.model.stimulus_terms):
+            self._labels = labelled.fit(labels[rows])
+            self._every = scores.estimator.regression.weighted(self._labels.ratios).fit(values)
+        else:
+            self._labels = labelled.weighted(scores.ratios).fit(labels[rows])
+            self._every = scores.estimator.fit(values)
+        self._few = self._labels.estimator.fit(values[rows])
+
+    def correct(self, contrast: np.ndarray) -> Correction:
+        alone = self._labels.estimate(contrast)
+        few, every = self._few.estimate(contrast), self._every.estimate(contrast)
+        # Summing by writer first allows for one writer's essays being alike, labelled or not.
+        noise, gap = alone.shares, few.shares - every.shares
+        products, squares = (noise * gap).sum(axis=0), (gap**2).sum(axis=0)
+        best, weights = alone, np.zeros(len(contrast))
+        others = squares - gap**2
+        if alone.df > 2 and others.min() > 1e-12 * few.error**2:  # else the scores add nothing
+            # Each writer's error is judged with the weight that the other writers give. With the
+            # weight that was tuned on them, the interval would be too narrow when labels are few.
+            shares = noise - (products - noise * gap) / others * gap
+            values = alone.values + products / squares * (every.values - few.values)
+            powered = replace(alone, values=values, shares=shares, weights_tuned=1)
+            if powered.margin < alone.margin:
+                best, weights = powered, products / squares
+        # Labelling every row would shrink the labels' error as much as it does the scores'.
+        ratio = (every.shares**2).sum() / (few.shares**2).sum() if few.shares.any() else 0.0
+        floor = np.sqrt((noise**2).sum() * ratio + np.trace(alone.of_stimuli[-1]))
+        return Correction(best, alone, weights, min(float(floor), best.error))

@@ -1,4 +1,4 @@
-"""The figures for one score: its groups, its contrasts, and their corrected estimates."""
+"""The figures for one score: its effects, groups and contrasts, and their corrected estimates."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from wassa_tf.analysis.correction import correct
-from wassa_tf.analysis.regression import CONFIDENCE, Estimate, Regression
-from wassa_tf.analysis.sample import Contrast, Sample
+from wassa_tf.analysis.correction import Corrector
+from wassa_tf.analysis.design import Contrast, Design
+from wassa_tf.analysis.regression import CONFIDENCE, Estimate, Fit
+from wassa_tf.analysis.sample import Sample
 from wassa_tf.tasks import Figures
 
 # With fewer labelled writers in a group, their spread is mostly luck, and so is the interval.
@@ -20,116 +21,118 @@ META = "_meta"  # the one key of the results that is not a score's name
 @dataclass(frozen=True)
 class Comparison:
     results: Figures
-    points: dict[str, tuple[np.ndarray, np.ndarray]]  # by score: each row's group or x, and score
+    points: dict[str, tuple[np.ndarray, np.ndarray]]  # by score: each row's cell or x, and score
 
 
 class LabelledRows:
     """The rows of `sample` that have a label, which `rows` marks among its used ones."""
 
     def __init__(self, sample: Sample, rows: np.ndarray) -> None:
-        self.rows = rows
-        self.writers = [
-            sample.count_writers(rows & (sample.group_of_row == group))
-            for group in range(len(sample.groups) or 1)
-        ]
-        self.regression = None
-        if rows.any():
-            parts = sample.design[rows], sample.group_of_row[rows], sample.writers[rows]
-            self.regression = Regression(*parts, sample.writers.max() + 1)
+        self.rows, self.writers = rows, np.array(sample.count_writers(rows))
+        enough = self.writers.max() >= FEWEST_LABELLED_WRITERS
+        self.regression = sample.design.regression.of_rows(rows) if enough else None
 
     def suffice_for(self, contrast: Contrast) -> bool:
-        fewest = min(self.writers[group] for group in contrast.groups or (0,))
         return (
-            fewest >= FEWEST_LABELLED_WRITERS
+            self.writers[contrast.cells].min() >= FEWEST_LABELLED_WRITERS
             and self.regression is not None
             and self.regression.can_estimate(contrast.weights)
         )
 
 
-def of_scores(sample: Sample, scores: np.ndarray) -> Figures:
-    """`scores` has a value for each used row."""
-    fit = sample.regression.fit(scores)
-    parts = [scores[sample.group_of_row == group] for group in range(len(sample.groups))]
+def cell_name(cell: Iterable[str]) -> str:
+    return ", ".join(cell) or "all"
+
+
+def of_scores(sample: Sample, fit: Fit) -> Figures:
+    """`fit` is of a score, in the used rows."""
+    design, scores = sample.design, fit.outcome
+    writers = sample.count_writers(np.ones(len(scores), bool))
     groups = []
-    for group, (name, part) in enumerate(zip(sample.groups, parts, strict=True)):
-        weights = np.eye(sample.design.shape[1])[group]
-        adjusted = fit.estimate(weights)
+    for place, cell in enumerate(filter(None, design.cells)):
+        part, adjusted = scores[design.cell_of_row == place], fit.estimate(design.mean_of(cell))
         groups.append(
             {
-                "group": name,
+                "group": cell_name(cell),
+                **({"levels": list(cell)} if len(cell) > 1 else {}),
                 "n": len(part),
-                "writers": sample.count_writers(sample.group_of_row == group),
+                "writers": writers[place],
                 "mean": float(part.mean()),
                 "sd": float(part.std(ddof=1)),
                 "adjusted_mean": adjusted.value,
-                "interval": adjusted.interval if adjusted.df else None,
+                "interval": adjusted.interval if adjusted.peers else None,
             }
         )
-    figures: Figures = {"n": len(scores), "groups": groups, "contrasts": []}
-    for contrast in sample.contrasts:
+    effects = [
+        _name(effect)
+        | _of_estimate(fit.estimate(effect.weights))
+        | {"df_effect": len(effect.weights)}
+        for effect in design.effects
+    ]
+    figures: Figures = {"n": len(scores), "effects": effects, "groups": groups, "contrasts": []}
+    for contrast in design.contrasts:
         estimate = fit.estimate(contrast.weights)
+        entry = {**_name(contrast), **_of_estimate(estimate)}
         if contrast.groups:
+            sides = [design.rows_in(contrast.at | {contrast.term: one}) for one in contrast.groups]
             figures["contrasts"].append(
-                {
-                    "groups": [sample.groups[group] for group in contrast.groups],
-                    **_of_estimate(estimate),
-                    **_cohens_d(estimate, *(parts[group] for group in contrast.groups)),
-                }
+                entry | _cohens_d(estimate, *(scores[one] for one in sides))
             )
+            continue
+        spread = next(factor.unit for factor in design.factors if factor.name == contrast.term)
+        entry["beta"] = float(estimate.value * spread / scores.std()) if np.ptp(scores) else None
+        if contrast.at:
+            figures.setdefault("slopes", []).append(entry)
         else:
-            spread = sample.by.values[sample.used].std()
-            beta = float(estimate.value * spread / scores.std()) if np.ptp(scores) else None
-            figures["slope"] = {**_of_estimate(estimate), "beta": beta}
-    return figures
+            figures["slope"] = entry
+    return figures | _reliability(design, fit, len(scores) / (sample.writers.max() + 1))
 
 
 def add_corrections(
     figures: Figures,
     sample: Sample,
     labelled: LabelledRows,
-    scores: np.ndarray,
+    fit: Fit,
     labels: np.ndarray,
     use_scores: bool,
 ) -> None:
-    """Put `corrected` into each contrast of `figures` that has enough `labels`.
+    """Put `corrected` into each effect and contrast of `figures` that has enough `labels`.
 
     Without `use_scores` it rests on the labels alone, as it must if the model learnt from them.
     """
-    rows = labelled.rows
+    design, rows = sample.design, labelled.rows
     figures["labels"] = {
         "n": int(rows.sum()),
-        "writers": dict(zip(sample.groups or ["all"], labelled.writers, strict=True)),
-        **_correlation(scores[rows], labels[rows], sample.count_writers(rows)),
+        "writers": dict(zip(map(cell_name, design.cells), labelled.writers.tolist(), strict=True)),
+        **_correlation(fit.outcome[rows], labels[rows], len(np.unique(sample.writers[rows]))),
     }
     if labelled.regression is None:
         return
-    if not use_scores:
-        scores = np.zeros_like(scores)
-    fits = (
-        labelled.regression.fit(labels[rows]),
-        labelled.regression.fit(scores[rows]),
-        sample.regression.fit(scores),
-    )
-    for contrast, entry in zip(sample.contrasts, estimates_in(figures), strict=True):
+    corrector = Corrector(labelled.regression, rows, labels, fit, use_scores)
+    contrasts = [*design.effects, *sorted(design.contrasts, key=lambda one: not one.groups)]
+    for contrast, entry in zip(contrasts, figures["effects"] + estimates_in(figures), strict=True):
         if not labelled.suffice_for(contrast):
             continue
-        correction = correct(*fits, contrast.weights)
-        if not correction.labels_alone.error:  # labels that never vary would claim certainty
+        correction = corrector.correct(contrast.weights)
+        if correction.labels_alone.p is None:  # labels that never vary would claim certainty
             continue
-        relevant = np.isin(sample.group_of_row, contrast.groups or (0,))
+        relevant = contrast.cells[design.cell_of_row]
         have, total = int((rows & relevant).sum()), int(relevant.sum())
         gain = (correction.labels_alone.error / correction.estimate.error) ** 2
         entry["corrected"] = {
             **_of_estimate(correction.estimate),
             "labels_alone": _of_estimate(correction.labels_alone),
-            "weight": correction.weight,
             "labels": have,
-            "worth_labels": min(round(have * gain), total),
-            "with_more_labels": [
-                {"labels": more, "margin": correction.margin_with(more / total, have / total)}
-                for more in sorted({min(2 * have, total), min(4 * have, total)} - {have})
-            ],
         }
+        if len(contrast.weights) == 1:
+            entry["corrected"] |= {
+                "weight": float(correction.weights[0]),
+                "worth_labels": min(round(have * gain), total),
+                "with_more_labels": [
+                    {"labels": more, "margin": correction.margin_with(more / total, have / total)}
+                    for more in sorted({min(2 * have, total), min(4 * have, total)} - {have})
+                ],
+            }
 
 
 def scores_in(results: Figures) -> dict[str, Figures]:
@@ -137,32 +140,47 @@ def scores_in(results: Figures) -> dict[str, Figures]:
 
 
 def estimates_in(figures: Figures) -> list[Figures]:
-    """One score's contrasts, or else its slope."""
-    return [figures["slope"]] if "slope" in figures else figures["contrasts"]
+    """One score's contrasts and slopes. With two factors, these are the simple effects."""
+    slopes = [figures["slope"]] if "slope" in figures else figures.get("slopes", [])
+    return figures["contrasts"] + slopes
 
 
-def corrections_in(figures: Figures) -> Iterator[Figures]:
-    return (entry["corrected"] for entry in estimates_in(figures) if "corrected" in entry)
+def corrections_in(entries: Iterable[Figures]) -> Iterator[Figures]:
+    return (entry["corrected"] for entry in entries if "corrected" in entry)
 
 
 def adjust_p_values(family: Iterable[Figures]) -> None:
     """Give each estimate `p_holm`, which allows for all the others in `family`."""
-    # Not statsmodels' multipletests, which collects garbage: seconds, once TensorFlow is loaded.
-    tested = sorted((it for it in family if it["p"] is not None), key=lambda it: it["p"])
+    tested = sorted((one for one in family if one["p"] is not None), key=lambda one: one["p"])
     adjusted = 0.0
     for rank, entry in enumerate(tested):
         entry["p_holm"] = adjusted = min(1.0, max(adjusted, (len(tested) - rank) * entry["p"]))
 
 
+def _name(contrast: Contrast) -> Figures:
+    name = {"term": contrast.term, "groups": list(contrast.groups), "at": contrast.at}
+    return {key: value for key, value in name.items() if value}
+
+
 def _of_estimate(estimate: Estimate) -> Figures:
+    test = {"f": estimate.f, "df": estimate.df, "p": estimate.p, "p_holm": None}
+    if len(estimate.values) > 1:
+        return test
     return {
         "difference": estimate.value,
         "interval": estimate.interval,
         "se": estimate.error,
-        "df": estimate.df,
-        "p": estimate.p,
-        "p_holm": None,
+        **test,
     }
+
+
+def _reliability(design: Design, fit: Fit, answers_each: float) -> Figures:
+    icc = design.intraclass_correlation(fit.ratios)
+    if icc is None or not np.ptp(fit.outcome):
+        return {}
+    # Spearman and Brown's formula, for a writer with the average number of answers.
+    of_mean = answers_each * icc / (1 + (answers_each - 1) * icc)
+    return {"icc": icc, "reliability": float(of_mean), "answers_each": float(answers_each)}
 
 
 def _cohens_d(estimate: Estimate, first: np.ndarray, second: np.ndarray) -> Figures:

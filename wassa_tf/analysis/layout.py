@@ -1,6 +1,6 @@
 """The results as tables of text, which the terminal, the report and the page all draw."""
 
-from wassa_tf.analysis.figures import META, estimates_in, scores_in
+from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
 from wassa_tf.analysis.notes import rows_compared
 from wassa_tf.reports.layout import UNDEFINED, TextTable
 from wassa_tf.tasks import Figures
@@ -12,17 +12,21 @@ IN_SCORE_UNITS = (
 )
 IF_RANDOM = (
     "These are on the labels' scale. They hold however biased the model is, provided that the "
-    "labelled rows are a random sample."
+    "labelled rows are a random sample. Nothing in the data can confirm that: if writers chose "
+    "whether to give a rating, these may be biased."
 )
 
 
 def tables(results: Figures) -> list[TextTable]:
     """The corrected estimates if there are any, then the scores' own, then the rows behind them."""
     made = (
+        _effects(results, corrected=True),
         _corrected(results),
+        _effects(results, corrected=False),
         _differences(results),
         _worth(results),
         _groups(results),
+        _reliability(results),
         _answers(results),
     )
     return [table for table in made if table.rows]
@@ -43,10 +47,30 @@ def score_name(name: str, figures: Figures) -> str:
 
 
 def contrast_name(entry: Figures, meta: Figures) -> str:
-    if "groups" not in entry:
-        return f"per unit of {meta['by']}"
-    first, second = (meta["group_labels"][group] for group in entry["groups"])
-    return f"{second} − {first}"
+    """Of a contrast, a slope or an effect. A simple effect ends with where it was taken."""
+    labels = {factor["name"]: factor["labels"] for factor in meta["factors"]}
+    term = entry["term"]
+    if "groups" in entry:
+        first, second = (labels[term][group] for group in entry["groups"])
+        name = f"{second} − {first}"
+    elif term in labels:
+        name = term if labels[term] else f"per unit of {term}"
+    else:
+        name = meta["by"]
+    for other, value in entry.get("at", {}).items():
+        name += f", {other} {labels[other].get(value) or format(value, '.4g')}"
+    return name
+
+
+def shown_groups(groups: list[Figures], meta: Figures) -> list[Figures]:
+    """In the order for display. The results keep the order that sets each difference's sign."""
+    order = list(meta["group_labels"])
+    return sorted(groups, key=lambda group: order.index(group["group"]))
+
+
+def has_overall_tests(results: Figures) -> bool:
+    """Whether the effects say more than the contrasts do."""
+    return any(len(estimates_in(figures)) > 1 for figures in scores_in(results).values())
 
 
 def figure(value: float | None, interval: list[float] | None = None, digits: int = 2) -> str:
@@ -66,10 +90,18 @@ def p_value(p: float | None) -> str:
 
 def _estimates(results: Figures) -> list[tuple[list[str], Figures, Figures]]:
     """Each estimate, with the two cells that name it and the score that it belongs to."""
+    meta = results[META]
+    places = {factor["name"]: list(factor["labels"]) for factor in meta["factors"]}
+
+    def order(entry: Figures) -> tuple[int, list[int], list[int]]:
+        at = [places[name].index(one) for name, one in entry.get("at", {}).items() if places[name]]
+        pair = sorted(map(places[entry["term"]].index, entry.get("groups", ())))
+        return list(places).index(entry["term"]), at, pair
+
     return [
-        ([score_name(name, figures), contrast_name(entry, results[META])], entry, figures)
+        ([score_name(name, figures), contrast_name(entry, meta)], entry, figures)
         for name, figures in scores_in(results).items()
-        for entry in estimates_in(figures)
+        for entry in sorted(estimates_in(figures), key=order)
     ]
 
 
@@ -81,6 +113,37 @@ def _with_interval(estimate: Figures, figures: Figures) -> str:
     return figure(estimate["difference"], estimate["interval"], _digits(figures))
 
 
+def _effects(results: Figures, corrected: bool) -> TextTable:
+    meta, rows = results[META], []
+    for name, figures in scores_in(results).items() if has_overall_tests(results) else ():
+        for effect in figures["effects"]:
+            for test in corrections_in([effect]) if corrected else [effect]:
+                single = "difference" in test
+                rows.append(
+                    [
+                        score_name(name, figures),
+                        contrast_name(effect, meta),
+                        _with_interval(test, figures) if single else "",
+                        figure(test["f"]),
+                        f"{effect['df_effect']}, {test['df']:.1f}",
+                        p_value(test["p"]),
+                        p_value(test["p_holm"]),
+                    ]
+                )
+    header = ["score", "effect", "difference [95% CI]", "F", "df", "p", "Holm's p"]
+    heading, note = "Overall tests", "Each tests whether any of the groups differ."
+    if len(meta["factors"]) > 1:
+        first, second = (factor["name"] for factor in meta["factors"])
+        heading = "Main effects and the interaction"
+        note = (
+            "Each main effect is averaged over the other factor. The interaction is how much the "
+            f"effect of {second} changes with {first}, in the direction of each main effect."
+        )
+    if not any(row[2] for row in rows):
+        header, rows = [*header[:2], *header[3:]], [[*row[:2], *row[3:]] for row in rows]
+    return TextTable(heading + ", corrected" * corrected, header, rows, note, 2)
+
+
 def _differences(results: Figures) -> TextTable:
     meta = results[META]
     slope = meta["by_as"] == "slope"
@@ -88,7 +151,7 @@ def _differences(results: Figures) -> TextTable:
         [
             *names,
             _with_interval(entry, figures),
-            figure(entry["beta"]) if slope else figure(entry["d"], entry["d_interval"]),
+            figure(entry["beta"]) if "beta" in entry else figure(entry["d"], entry["d_interval"]),
             f"{entry['df']:.1f}",
             p_value(entry["p"]),
             p_value(entry["p_holm"]),
@@ -96,7 +159,11 @@ def _differences(results: Figures) -> TextTable:
         for names, entry, figures in _estimates(results)
     ]
     effect = ["slope [95% CI]", "beta"] if slope else ["difference [95% CI]", "d [95% CI]"]
-    note = IN_SCORE_UNITS + f" Holm's p allows for all {len(rows)} tests." * (len(rows) > 1)
+    if not slope and any(factor["as"] == "slope" for factor in meta["factors"]):
+        effect = ["difference or slope [95% CI]", "d [95% CI] or beta"]
+    own_columns = all(question["score_column"] for question in meta["questions"])
+    note = "These are in the column's own units." if own_columns else IN_SCORE_UNITS
+    note += f" Holm's p allows for all {len(rows)} tests." * (len(rows) > 1)
     if any(figures["kind"] != "score" for figures in scores_in(results).values()):
         note += " A class is compared by its probability."
     heading = "Slopes of the scores" if slope else "Differences in the scores"
@@ -134,7 +201,7 @@ def _worth(results: Figures) -> TextTable:
                     f"{corrected['labels']:,}",
                     f"{corrected['worth_labels']:,}",
                     f"±{margin:.2g}",
-                    ", ".join(f"±{it['margin']:.2g} with {it['labels']:,}" for it in more),
+                    ", ".join(f"±{one['margin']:.2g} with {one['labels']:,}" for one in more),
                 ]
             )
     header = [
@@ -153,36 +220,63 @@ def _worth(results: Figures) -> TextTable:
     return TextTable("What the labels buy", header, rows, note, 2)
 
 
+def means_are_adjusted(results: Figures) -> bool:
+    """For controls, for writers' numbers of answers, or for who dropped out."""
+    groups = (group for figures in scores_in(results).values() for group in figures["groups"])
+    return any(abs(group["mean"] - group["adjusted_mean"]) > 1e-6 for group in groups)
+
+
 def _groups(results: Figures) -> TextTable:
-    meta = results[META]
+    meta, adjusted = results[META], means_are_adjusted(results)
     rows = [
         [
             "" if number else score_name(name, figures),
             meta["group_labels"][group["group"]],
             f"{group['n']:,}",
             f"{group['writers']:,}",
-            *([figure(group["mean"], None, _digits(figures))] if meta["controls"] else []),
+            *([figure(group["mean"], None, _digits(figures))] if adjusted else []),
             figure(group["adjusted_mean"], group["interval"], _digits(figures)),
             figure(group["sd"], None, _digits(figures)),
         ]
         for name, figures in scores_in(results).items()
-        for number, group in enumerate(figures["groups"])
+        for number, group in enumerate(shown_groups(figures["groups"], meta))
     ]
-    means = ["mean", "adjusted [95% CI]"] if meta["controls"] else ["mean [95% CI]"]
+    means = ["mean", "adjusted [95% CI]"] if adjusted else ["mean [95% CI]"]
     return TextTable("Groups", ["score", "group", "answers", "writers", *means, "SD"], rows, "", 2)
 
 
+def _reliability(results: Figures) -> TextTable:
+    rows = [
+        [
+            score_name(name, figures),
+            figure(figures["icc"]),
+            figure(figures["answers_each"], digits=1),
+            figure(figures["reliability"]),
+        ]
+        for name, figures in scores_in(results).items()
+        if "icc" in figures
+    ]
+    header = ["score", "intraclass correlation", "answers each", "reliability of a writer's mean"]
+    note = "The intraclass correlation is the writers' share of the variance within conditions."
+    return TextTable("Repeated answers", header, rows, note)
+
+
 def _answers(results: Figures) -> TextTable:
+    def name(question: Figures) -> str:
+        return (
+            question["score_column"] or question["text_column"] or question["prefix"][:-1] or "text"
+        )
+
     meta = results[META]
     rows = [
         [
-            "" if number else question["text_column"] or question["prefix"][:-1] or "text",
-            meta["group_labels"].get(group["group"], group["group"]),
+            "" if number else name(question),
+            meta["group_labels"][group["group"]],
             *(f"{group[count]:,}" for count in ("rows", "unscored", "unfamiliar")),
             figure(group["mean_words"], digits=1),
         ]
         for question in meta["questions"]
-        for number, group in enumerate(question["answers"])
+        for number, group in enumerate(shown_groups(question["answers"], meta))
     ]
     header = ["question", "group", "rows", "not scored", "unfamiliar", "mean words"]
     note = (

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 import wassa_tf
+from wassa_tf.analysis.design import INTERCEPT
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
 from wassa_tf.analysis.notes import left_out, rows_compared
 from wassa_tf.schema import CONTEXT_TURNS
@@ -21,8 +22,8 @@ REFERENCES = {
     "Scandinavian Journal of Statistics, 6(2), 65–70.",
     "Liu et al., 2019": "Liu, Y., Ott, M., Goyal, N., et al. (2019). RoBERTa: A robustly optimized "
     "BERT pretraining approach. arXiv:1907.11692.",
-    "Seabold & Perktold, 2010": "Seabold, S., & Perktold, J. (2010). Statsmodels: Econometric and "
-    "statistical modeling with Python. Proceedings of the 9th Python in Science Conference.",
+    "Mundlak, 1978": "Mundlak, Y. (1978). On the pooling of time series and cross section data. "
+    "Econometrica, 46(1), 69–85.",
 }
 # A headline may end with the task's column and scale, which say nothing of its accuracy.
 _OWN_SCALE = re.compile(r"\. It (?:predicts|scores on) .*")
@@ -36,8 +37,7 @@ def paragraph(results: Figures) -> str:
         *(it for question in meta["questions"] for it in _rows(question, meta)),
         *_regression(results),
         *_correction(results),
-        f"The analysis was run with wassa_tf {wassa_tf.__version__} and statsmodels "
-        "(Seabold & Perktold, 2010).",
+        f"The analysis was run with wassa_tf {wassa_tf.__version__}.",
     ]
     return " ".join(sentences)
 
@@ -47,6 +47,9 @@ def references(text: str) -> list[str]:
 
 
 def _scoring(question: Figures) -> Iterator[str]:
+    if question["score_column"]:
+        yield f"{question['score_column']} was measured by [say how: the file does not]."
+        return
     if question["model"] is None:
         yield "Answers were scored by [name the model and its version: the file does not say]."
         return
@@ -84,6 +87,8 @@ def _turns(meta: Figures) -> Iterator[str]:
         )
     if meta["where"]:
         yield f"Only rows where {rows_compared(meta)} were compared."
+    if meta["previews"] and meta["previews_left_out"]:
+        yield f"{meta['previews']:,} previews or tests of the survey were removed first."
 
 
 def _rows(question: Figures, meta: Figures) -> Iterator[str]:
@@ -96,25 +101,41 @@ def _rows(question: Figures, meta: Figures) -> Iterator[str]:
     ).strip()
     if unfamiliar := sum(group["unfamiliar"] for group in question["answers"]):
         yield f"The model marked {unfamiliar:,} as unfamiliar, which was no ground for exclusion."
-    if question["paired"]:
+    for name in question["within_writers"]:
         yield (
-            f"The same writers, matched by {meta['writer_column']}, answered under every value "
-            f"of {meta['by']}."
+            f"The effect of {name} was estimated within writers, matched by "
+            f"{meta['writer_column']} (Mundlak, 1978)."
         )
+
+
+def _random_effects(meta: Figures) -> Iterator[str]:
+    for unit in "writers", "stimuli":
+        terms = dict.fromkeys(
+            term for question in meta["questions"] for term in question["random_effects"][unit]
+        )
+        if terms:
+            slopes = ", ".join(term for term in terms if term != INTERCEPT)
+            yield f"random intercepts{f' and slopes of {slopes}' * bool(slopes)} for {unit}"
 
 
 def _regression(results: Figures) -> Iterator[str]:
     meta, scores = results[META], scores_in(results).values()
     classes = any(figures["kind"] != "score" for figures in scores)
     what = "Each score, and each class's probability," if classes else "Each score"
-    held = [it + " (in words)" * (it == "length") for it in meta["controls"]]
+    held = [name + " (in words)" * (name == "length") for name in meta["controls"]]
     controls = f", controlling for {', '.join(held)}" if held else ""
-    yield f"{what} was regressed on {meta['by']} by least squares{controls}."
-    repeated = any(it["writers"] < it["used"] for it in meta["questions"])
-    kind = "clustered by writer (CR2" if repeated else "robust to unequal variances (HC2"
+    factors = ", ".join(factor["name"] for factor in meta["factors"])
+    factors += " and their interaction" * (len(meta["factors"]) > 1)
+    how = "by least squares"
+    if effects := ", and ".join(_random_effects(meta)):
+        how = f"in a linear mixed model (REML) with uncorrelated {effects}"
+    yield f"{what} was regressed on {factors} {how}{controls}."
+    repeated = any(question["writers"] < question["used"] for question in meta["questions"])
+    kind = "clustered by writer" if repeated else "robust to unequal variances"
+    stimuli = ", with the stimuli's variance added" * ("for stimuli" in effects)
     yield (
-        f"Standard errors were {kind}; Bell & McCaffrey, 2002), and 95% intervals used "
-        "Satterthwaite's degrees of freedom."
+        f"Standard errors were {kind} and corrected for leverage (after Bell & McCaffrey, 2002)"
+        f"{stimuli}, and 95% intervals used Satterthwaite's degrees of freedom."
     )
     if meta["by_as"] == "groups":
         yield "Cohen's d is the difference over the two groups' pooled standard deviation."
@@ -123,9 +144,12 @@ def _regression(results: Figures) -> Iterator[str]:
 
 
 def _correction(results: Figures) -> Iterator[str]:
-    corrected = {name: it for name, it in scores_in(results).items() if any(corrections_in(it))}
+    corrected = {
+        name: it for name, it in scores_in(results).items() if any(corrections_in(estimates_in(it)))
+    }
     if not corrected:
-        yield "Estimates are in the units of the model's scores, and not of a questionnaire."
+        if not all(question["score_column"] for question in results[META]["questions"]):
+            yield "Estimates are in the units of the model's scores, and not of a questionnaire."
         return
     used = []
     for name, figures in corrected.items():

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from wassa_tf.analysis.variables import Variable, read_numbers
 from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import MODEL, NOTE, NOTE_CODES, TEXT_COLUMN, prefix_of
 from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.tables.cells import first_marked, listed, parse_numbers
 from wassa_tf.tables.columns import (
     SAMPLE_ROWS,
+    cells_of,
     essays_of,
     find_column,
     find_text_column,
@@ -39,6 +41,8 @@ class Question:
     essays: list[str] | None
     notes: pd.Series  # each row's note codes, or a note in words from release 0.2.0
     model: str | None
+    score_column: str | None = None  # the user's own column of numbers, in place of a model's
+    copies: tuple[str, ...] = ()  # the columns that it was joined from, if it was
 
     @property
     def scored(self) -> np.ndarray:
@@ -102,6 +106,55 @@ def scored_questions(
     tasks = list(predictor.tasks.values())
     return [
         _question(scored, prefix_of(it, text_columns), it, tasks, source) for it in text_columns
+    ]
+
+
+def column_questions(
+    frame: pd.DataFrame, columns: Sequence[str], text_columns: Sequence[str], source: str
+) -> list[Question]:
+    """Each of `columns`, which hold any numbers, as a score of the same name."""
+    if not columns:
+        return []
+    text = text_columns[0] if len(text_columns) == 1 else _scored_column(frame, (), source)
+    essays = None if text is None else essays_of(frame, text)
+    notes = pd.Series("", frame.index, "str")
+    scores = {name: read_numbers(cells_of(frame, name), source)[:, None] for name in columns}
+    return [
+        Question("", text, [Score(name)], {name: values}, essays, notes, None, name)
+        for name, values in scores.items()
+    ]
+
+
+def joined_across_groups(questions: list[Question], by: Sequence[Variable]) -> list[Question]:
+    """One question in place of several, if they are the conditions' own copies of it.
+
+    They are if no row answers two, and some question was not asked in every group.
+    """
+    if len(questions) < 2 or any(one.tasks != questions[0].tasks for one in questions):
+        return questions
+    scored = np.array([question.scored for question in questions])  # [questions, rows]
+    asked_of_all = all(
+        len(np.unique(factor.values[rows & factor.present]))
+        == len(np.unique(factor.values[scored.any(axis=0) & factor.present]))
+        for rows in scored
+        for factor in by
+        if factor.groups
+    )
+    models = {question.model for question in questions if question.scored.any()}
+    if asked_of_all or scored.sum(axis=0).max() > 1 or len(models) > 1:
+        return questions
+    chosen = scored.argmax(axis=0), np.arange(scored.shape[1])
+    first, essays = questions[0], [question.essays for question in questions]
+    scores = {
+        name: np.array([one.scores[name] for one in questions])[chosen] for name in first.scores
+    }
+    notes = pd.Series(np.array([one.notes for one in questions], object)[chosen], dtype="str")
+    texts = None if None in essays else np.array(essays, object)[chosen].tolist()
+    copies = tuple(question.text_column or question.prefix[:-1] for question in questions)
+    return [
+        Question(
+            "", " or ".join(copies), first.tasks, scores, texts, notes, models.pop(), copies=copies
+        )
     ]
 
 

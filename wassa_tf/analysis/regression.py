@@ -1,139 +1,257 @@
-"""Least squares with intervals that hold for few writers, several essays each and unequal spread.
+"""Contrasts from the mixed model, with intervals that hold for few writers and unequal spread.
 
-statsmodels fits the model. Its own clustered errors run small with few or uneven writers, so the
-errors here are Bell and McCaffrey's (CR2), with Satterthwaite's degrees of freedom. For two groups
-with one essay to a writer that is Welch's test, and for before and after, the paired t test.
+A contrast's variance has two parts. The stimuli's comes from the model. The writers' is measured
+from their residuals, so it holds whatever the model gets wrong about them: it is the
+cluster-robust variance, corrected for leverage as Bell and McCaffrey's is. The degrees of freedom
+are Satterthwaite's. For two groups with one essay to a writer that is Welch's test, and for before
+and after, the paired t test.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
-from statsmodels.regression.linear_model import OLS
+
+from wassa_tf.analysis.mixed import MixedModel, RandomEffects, Solution, Weights, dense
 
 CONFIDENCE = 0.95
 _TINY = 1e-9
-# Past this, unequal spreads change an interval by under 0.2%, which is not worth the time.
-_PLENTY_OF_DF = 1000
+
+
+def margin_of(error: float, df: float) -> float:
+    """Half the width of the interval, for a standard `error`."""
+    return float(special.stdtrit(df, (1 + CONFIDENCE) / 2)) * error
 
 
 @dataclass(frozen=True)
 class Estimate:
-    value: float
-    error: float  # the standard error
-    df: float
+    """One contrast, or several that are tested together."""
+
+    values: np.ndarray  # [contrasts]
+    shares: np.ndarray  # [writers, contrasts]: each writer's share of the error
+    # The writers who are taken to vary alike, with the degrees of freedom of their variance.
+    peers: list[tuple[np.ndarray, float]]
+    # The stimuli's part of the covariance comes last, after its derivative by each variance ratio.
+    of_stimuli: np.ndarray  # [ratios + 1, contrasts, contrasts]
+    uncertainty: np.ndarray  # [ratios + 1, ratios + 1]: see `Solution.uncertainty`
+    weights_tuned: int = 0  # on these shares, each at the cost of a degree of freedom
+
+    @property
+    def value(self) -> float:
+        return float(self.values[0])
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        return self.shares.T @ self.shares + self.of_stimuli[-1]
+
+    @property
+    def error(self) -> float:
+        """The standard error, or the root of the sum of their squares."""
+        return float(np.sqrt(np.trace(self.covariance)))
+
+    @property
+    def df(self) -> float:
+        return self._test[1]
 
     @property
     def margin(self) -> float:
-        return float(special.stdtrit(self.df, (1 + CONFIDENCE) / 2)) * self.error
+        return margin_of(self.error, self.df)
 
     @property
     def interval(self) -> list[float]:
         return [self.value - self.margin, self.value + self.margin]
 
     @property
+    def f(self) -> float | None:
+        return self._test[0]
+
+    @property
     def p(self) -> float | None:
         """Two-sided. Values that never vary give nothing to test against."""
-        if self.error == 0:
-            return None
-        return float(2 * special.stdtr(self.df, -abs(self.value) / self.error))
+        return None if self.f is None else float(special.fdtrc(len(self.values), self.df, self.f))
+
+    @cached_property
+    def _test(self) -> tuple[float | None, float]:
+        """Wald's F and its degrees of freedom, allowing for the error in `covariance` itself.
+
+        The allowance uses Kenward and Roger's two moments of that error, in a form that is exact
+        for Hotelling's test and a balanced analysis of variance, and close to Welch's.
+        """
+        count = len(self.values)
+        sizes, directions = np.linalg.eigh(self.covariance)
+        if sizes[0] <= 1e-12 * sizes[-1]:
+            return None, max(1.0, sum(df for _, df in self.peers))
+        whiten = directions / np.sqrt(sizes)
+        parts = whiten.T @ self.of_stimuli @ whiten
+        traces = np.trace(parts, axis1=1, axis2=2)
+        of_trace = traces @ self.uncertainty @ traces
+        of_cells = np.einsum("kij,kl,lij->", parts, self.uncertainty, parts)
+        for writers, df in self.peers:
+            shares = self.shares[writers] @ whiten
+            part = shares.T @ shares
+            of_trace += 2 * (part**2).sum() / df
+            of_cells += ((part**2).sum() + np.trace(part) ** 2) / df
+        scale = 1 - (of_cells - of_trace / count) / (count + 2)
+        df = scale * 2 * count * (count + 2) / (of_trace + 2 * of_cells) - self.weights_tuned
+        f = scale * ((self.values @ whiten) ** 2).sum() / count
+        return float(f) if scale > 0 else None, max(float(df), 1.0)
 
 
 class Regression:
     """One design, to be fitted to any number of outcomes.
 
-    `design` is [rows, terms], and `groups` and `writers` number each row's from 0.
-    `writer_count` keeps room for writers who have no row here. A contrast is a vector of weights
-    on the terms.
+    Args:
+        design: [rows, terms]. A contrast is [contrasts, terms] of weights on these.
+        levels: [rows, any]: columns that stand in for writers' own levels. They are fitted, but
+            what they explain still counts as variation between writers.
+        writers: Their random effects, which may be none. Errors are clustered by these units.
+        stimuli: Theirs, which may be none.
+        peers: For each writer, the number of the group whose variance they are taken to share.
     """
 
     def __init__(
-        self, design: np.ndarray, groups: np.ndarray, writers: np.ndarray, writer_count: int = 0
+        self,
+        design: np.ndarray,
+        levels: np.ndarray,
+        writers: RandomEffects,
+        stimuli: RandomEffects,
+        peers: np.ndarray,
     ) -> None:
-        self._groups = groups
-        rows = len(design)
-        self._by_writer = sparse.csr_array(
-            (np.ones(rows), (writers, np.arange(rows))),
-            shape=(max(writer_count, writers.max() + 1), rows),
-        )
+        self._parts = design, levels, writers, stimuli
+        self.writers, self.peers = writers.units, peers
+        self.members = [np.flatnonzero(peers == group) for group in range(peers.max() + 1)]
         # An orthonormal basis lets terms repeat each other, as two controls may.
-        basis, sizes, directions = np.linalg.svd(design, full_matrices=False)
+        columns = np.column_stack([design, levels])
+        basis, sizes, directions = np.linalg.svd(columns, full_matrices=False)
         kept = sizes > _TINY * sizes[0]
-        self._basis, self._directions = basis[:, kept], directions[kept]
-        self._to_terms = self._directions.T / sizes[kept]  # [terms, rank]
-        self._adjusted = _adjust_for_leverage(self._basis, writers)
-        self._df: dict[bytes, float] = {}
+        self._directions = directions[kept]
+        self.to_terms = (self._directions.T / sizes[kept])[: design.shape[1]]  # [terms, rank]
+        self.model = MixedModel(basis[:, kept], writers, stimuli)
+        self.explaining = self.model.columns
+        if levels.size:
+            self.explaining = self.model.beside_stimuli(design @ self.to_terms)
+        self.unweighted = self.weighted(np.zeros(self.model.term_count))
+
+    def of_rows(self, rows: np.ndarray) -> "Regression":
+        """The same design on the rows that a mask marks. Writers keep their numbers."""
+        design, levels, writers, stimuli = self._parts
+        effects = writers.of_rows(rows), stimuli.of_rows(rows)
+        return Regression(design[rows], levels[rows], *effects, self.peers)
 
     def can_estimate(self, contrast: np.ndarray) -> bool:
         """False if other terms stand in for the contrast, or leave nothing to measure noise by."""
-        reachable = self._directions.T @ (self._directions @ contrast)
-        exact = np.allclose(reachable, contrast, atol=1e-6 * np.abs(contrast).max())
-        return exact and self._df_of_design(contrast) > 0
+        wanted = np.pad(contrast, [(0, 0), (0, self._directions.shape[1] - contrast.shape[1])])
+        reachable = wanted @ self._directions.T @ self._directions
+        exact = np.allclose(reachable, wanted, atol=1e-6 * np.abs(contrast).max())
+        return exact and bool(self.unweighted.influence(contrast).peers)
+
+    def weighted(self, ratios: np.ndarray) -> "Estimator":
+        """An estimator that takes the variances as given."""
+        return Estimator(self, Weights(self.model, ratios))
 
     def fit(self, outcome: np.ndarray) -> "Fit":
-        # Rounding leaves a constant outcome with residuals near 1e-16, which would pass for noise.
-        fitted = OLS(outcome, self._basis, hasconst=False).fit()
-        residuals = np.where(np.abs(fitted.resid) > 1e-12 * np.abs(outcome).max(), fitted.resid, 0)
-        influence = self._by_writer @ (self._adjusted * residuals[:, None]) @ self._to_terms.T
-        rows = np.maximum(np.bincount(self._groups) - 1, 1)
-        spreads = np.sqrt(np.bincount(self._groups, residuals**2) / rows)
-        return Fit(self, self._to_terms @ fitted.params, influence, spreads)
-
-    def df(self, contrast: np.ndarray, spreads: np.ndarray) -> float:
-        """Satterthwaite's degrees of freedom, given each group's standard deviation."""
-        if not 0 < (even := self._df_of_design(contrast)) < _PLENTY_OF_DF:
-            return even
-        trace, squared = self._traces(contrast, spreads[self._groups])
-        return trace**2 / squared if squared > 0 else even
-
-    def _df_of_design(self, contrast: np.ndarray) -> float:
-        """The degrees of freedom if every group varied alike, and 0 if there are none."""
-        key = contrast.tobytes()
-        if key not in self._df:
-            trace, squared = self._traces(contrast, 1.0)
-            # The adjustment restores the whole variance, unless one writer alone decides a term.
-            whole = trace > (1 - 1e-6) * ((contrast @ self._to_terms) ** 2).sum()
-            self._df[key] = trace**2 / squared if whole else 0.0
-        return self._df[key]
-
-    def _traces(self, contrast: np.ndarray, spreads: np.ndarray | float) -> tuple[float, float]:
-        """Of M and of M squared, where M is the covariance of the writers' shares of the error.
-
-        M = diag(own) - shared @ shared.T is [writers, writers], and too large to build.
-        """
-        weights = spreads * (self._adjusted @ (contrast @ self._to_terms))
-        own = self._by_writer @ weights**2
-        shared = self._by_writer @ (self._basis * weights[:, None])
-        lengths = (shared**2).sum(axis=1)
-        squared = own @ own - 2 * own @ lengths + ((shared.T @ shared) ** 2).sum()
-        return float(own.sum() - lengths.sum()), float(squared)
+        """Estimate the variances from `outcome`, and then its fixed effects."""
+        if not self.model.term_count:
+            return self.unweighted.fit(outcome)
+        solution = self.model.fit(outcome)
+        return Fit(Estimator(self, solution.weights), solution, outcome)
 
 
 @dataclass(frozen=True)
+class Influence:
+    """How contrasts depend on the rows, whatever the outcome."""
+
+    of_rows: np.ndarray  # [rows, contrasts]: times the residuals, these sum to writers' shares
+    peers: list[tuple[np.ndarray, float]]  # empty if single writers decide the contrasts
+    of_stimuli: np.ndarray  # [ratios, contrasts, contrasts]: the covariance for a ratio of 1
+
+
+class Estimator:
+    """A `regression` with its `weights` settled, so that each contrast is a sum over the rows."""
+
+    def __init__(self, regression: Regression, weights: Weights) -> None:
+        self.regression, self.weights = regression, weights
+        self._influences: dict[bytes, Influence] = {}
+        self._stimuli = len(regression.model.stimulus_terms)
+        self._leaning = regression.explaining, weights.root
+        # With so many rows to a stimulus, their effects take under 1% from the residuals, and
+        # would take most of the time.
+        if 0 < 100 * self._stimuli < len(regression.writers):
+            fixed = slice(self._stimuli, None)
+            root = np.linalg.inv(np.linalg.cholesky(weights.gram[fixed, fixed])).T
+            self._leaning = dense(regression.explaining[:, fixed]), root
+
+    def fit(self, outcome: np.ndarray) -> "Fit":
+        return Fit(self, Solution(self.weights, outcome), outcome)
+
+    def influence(self, contrast: np.ndarray) -> Influence:
+        key = contrast.tobytes()
+        if key not in self._influences:
+            self._influences[key] = self._influence(contrast)
+        return self._influences[key]
+
+    def _influence(self, contrast: np.ndarray) -> Influence:
+        regression, model, root = self.regression, self.weights.model, self.weights.root
+        writers, peers = regression.writers, regression.peers
+        unweighted = model.columns @ (
+            root @ (contrast @ regression.to_terms @ root[self._stimuli :]).T
+        )
+        of_rows = self.weights.weigh(unweighted)  # the estimate is of_rows.T @ outcome
+        loads = model.stimuli.T @ of_rows
+        by_term = [loads[model.stimulus_terms == term] for term in range(model.term_count)]
+        of_stimuli = np.reshape([part.T @ part for part in by_term], (-1, *[len(contrast)] * 2))
+
+        # The shares' covariance is diag(own) - shared @ shared.T, and too large to build.
+        columns, leaning_root = self._leaning
+        totals, squares = np.zeros((2, peers.max() + 1))
+        adjusted, measurable = np.empty_like(of_rows), True
+        for place, weights in enumerate(of_rows.T):
+            own = np.bincount(writers, weights * unweighted[:, place], len(peers))
+            parts = weights, writers, np.arange(len(writers) + 1)
+            by_writer = sparse.csc_array(parts, shape=(len(peers), len(writers)))
+            shared = by_writer @ columns @ leaning_root
+            # A fit leans towards each writer, so their residuals are too small. This undoes that.
+            left = own - np.einsum("wc,wc->w", shared, shared)
+            seen = (left > 1e-7 * own) & (own > 1e-14 * own.max())
+            measurable &= own[seen].sum() > 0.95 * own.sum()
+            stretch = np.sqrt(np.divide(own, left, out=np.zeros_like(own), where=seen))
+            adjusted[:, place] = weights * stretch[writers]
+            shared *= stretch[:, None]
+            with_all = np.einsum("wc,wc->w", shared @ (shared.T @ shared), shared)
+            with_others = with_all - np.einsum("wc,wc->w", shared, shared) ** 2
+            totals += np.bincount(peers, own * seen) ** 2
+            squares += np.bincount(peers, own**2 * seen + with_others)
+        groups = np.flatnonzero(measurable & (totals > 1e-14 * totals.max()))
+        dfs = [
+            (regression.members[group], float(totals[group] / squares[group])) for group in groups
+        ]
+        return Influence(adjusted, dfs, of_stimuli)
+
+
 class Fit:
-    regression: Regression
-    coefficients: np.ndarray
-    influence: np.ndarray  # [writers, terms]: each writer's share of the coefficients' error
-    spreads: np.ndarray  # [groups]: the residuals' standard deviation
+    """One `outcome`, as `estimator` fitted it in `solution`."""
+
+    def __init__(self, estimator: Estimator, solution: Solution, outcome: np.ndarray) -> None:
+        self.estimator, self.ratios, self._solution = estimator, solution.weights.ratios, solution
+        self.outcome, regression = outcome, estimator.regression
+        self._stimuli = len(regression.model.stimulus_terms)
+        self._coefficients = regression.to_terms @ solution.coefficients[self._stimuli :]
+        self.residuals = outcome - regression.explaining @ solution.coefficients
+        # Rounding leaves a constant outcome with residuals near 1e-16, which would pass for noise.
+        self._rounding = 1e-10 * np.abs(outcome).max()
 
     def estimate(self, contrast: np.ndarray) -> Estimate:
-        error = float(np.linalg.norm(self.influence @ contrast))
-        df = self.regression.df(contrast, self.spreads)
-        return Estimate(float(self.coefficients @ contrast), error, df)
-
-
-def _adjust_for_leverage(basis: np.ndarray, writers: np.ndarray) -> np.ndarray:
-    """Each writer's rows times (I - H)^(-1/2), where H is their block of the hat matrix.
-
-    A fit leans towards each writer, so their residuals are too small. This undoes that.
-    """
-    adjusted = np.empty_like(basis)
-    order = np.argsort(writers, kind="stable")
-    essays = np.bincount(writers)[writers[order]]
-    for count in np.unique(essays):  # writers with as many essays go through as one batch
-        rows = order[essays == count].reshape(-1, count)
-        left, sizes, right = np.linalg.svd(basis[rows], full_matrices=False)
-        room = 1 - sizes**2
-        scaled = np.where(room > _TINY, sizes / np.sqrt(np.maximum(room, _TINY)), 0)
-        adjusted[rows] = (left * scaled[:, None, :]) @ right
-    return adjusted
+        regression, influence = self.estimator.regression, self.estimator.influence(contrast)
+        by_row = influence.of_rows.T * self.residuals
+        count = len(regression.peers)
+        shares = np.column_stack([np.bincount(regression.writers, row, count) for row in by_row])
+        if np.linalg.norm(shares) <= self._rounding * np.linalg.norm(influence.of_rows):
+            shares[:] = 0
+        of_stimuli, uncertainty = np.zeros((1, *[len(contrast)] * 2)), np.zeros((1, 1))
+        if self._stimuli and self._solution.noise > self._rounding**2:
+            parts = self._solution.noise * influence.of_stimuli
+            of_stimuli = np.concatenate([parts, np.tensordot(self.ratios, parts, 1)[None]])
+            uncertainty = self._solution.uncertainty
+        values = contrast @ self._coefficients
+        return Estimate(values, shares, influence.peers, of_stimuli, uncertainty)

@@ -39,7 +39,7 @@ def charts(comparison: Comparison) -> list[tuple[str, Markup]]:
     for name, figures in scores.items():
         prefix = name.removesuffix(figures["output"])
         tasks.setdefault(f"{prefix[:-1]} {figures['task']}".strip(), []).append(name)
-    means = "adjusted means" if meta["controls"] else "means"
+    means = "adjusted means" if layout.means_are_adjusted(comparison.results) else "means"
     drawn = []
     for position, (task, names) in enumerate(tasks.items()):
         first, points = scores[names[0]], comparison.points[names[0]]
@@ -61,7 +61,8 @@ def _tiles(results: Figures) -> list[tuple[str, str, str]]:
     """The headline estimates, if there are few enough to take in at a glance."""
     tiles = []
     for name, figures in scores_in(results).items():
-        for entry in estimates_in(figures) if figures["kind"] == "score" else ():
+        single = [effect for effect in figures["effects"] if "difference" in effect]
+        for entry in single or estimates_in(figures) if figures["kind"] == "score" else ():
             best = entry.get("corrected", entry)
             value, _, interval = layout.figure(best["difference"], best["interval"]).partition(" ")
             units = "in the score's units" if best is entry else "corrected, on the labels' scale"
@@ -72,7 +73,8 @@ def _tiles(results: Figures) -> list[tuple[str, str, str]]:
 
 
 def _group_names(figures: Figures, meta: Figures) -> list[str]:
-    return [_plain(meta["group_labels"][group["group"]]) for group in figures["groups"]]
+    groups = layout.shown_groups(figures["groups"], meta)
+    return [_plain(meta["group_labels"][group["group"]]) for group in groups]
 
 
 def _plain(name: str) -> str:
@@ -90,8 +92,8 @@ def _groups(figures: Figures, groups: np.ndarray, scores: np.ndarray, meta: Figu
     chart, axes = plots.chart(_plain(figures["task"]) + " score", "", max(3, 0.4 * len(names)))
     rows = _some_rows(len(scores))
     jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(rows))
-    for place, group in enumerate(figures["groups"]):
-        own = groups[rows] == place
+    for place, group in enumerate(layout.shown_groups(figures["groups"], meta)):
+        own = groups[rows] == figures["groups"].index(group)
         dots = scores[rows][own], place + jitter[own]
         axes.plot(*dots, "o", color=plots.colour(place), alpha=0.4, ms=4.5, mew=0)
         if group["interval"]:
@@ -105,11 +107,13 @@ def _groups(figures: Figures, groups: np.ndarray, scores: np.ndarray, meta: Figu
 def _slope(
     figures: Figures, x: np.ndarray, scores: np.ndarray, meta: Figures, position: int
 ) -> Figure:
-    chart, axes = plots.chart(_plain(meta["by"]), _plain(figures["task"]) + " score")
+    chart, axes = plots.chart(
+        _plain(meta["factors"][0]["name"]), _plain(figures["task"]) + " score"
+    )
     rows = _some_rows(len(scores))
     axes.plot(x[rows], scores[rows], "o", color=plots.colour(position), alpha=0.4, ms=4.5, mew=0)
     ends = np.array([x.min(), x.max()])
-    line = scores.mean() + figures["slope"]["difference"] * (ends - x.mean())
+    line = scores.mean() + figures["effects"][0]["difference"] * (ends - x.mean())
     axes.plot(ends, line, color=plots.INK)
     return chart
 
@@ -117,12 +121,14 @@ def _slope(
 def _classes(classes: list[Figures], meta: Figures) -> Figure:
     """A row for each class, with a mark for each group, or for the slope."""
     names = _group_names(classes[0], meta)
-    measure = "mean probability" if names else f"change in probability per unit of {meta['by']}"
+    slope = f"change in probability per unit of {meta['factors'][0]['name']}"
+    measure = "mean probability" if names else slope
     height = max(3, 1 + len(classes) * (0.12 + 0.07 * len(names)))
     chart, axes = plots.chart(measure.replace("$", r"\$"), "", height)
     for row, figures in enumerate(classes):
-        marks = [(it["adjusted_mean"], it["interval"]) for it in figures["groups"]]
-        marks = marks or [(figures["slope"]["difference"], figures["slope"]["interval"])]
+        groups = layout.shown_groups(figures["groups"], meta)
+        marks = [(group["adjusted_mean"], group["interval"]) for group in groups]
+        marks = marks or [(figures["effects"][0]["difference"], figures["effects"][0]["interval"])]
         for place, (value, interval) in enumerate(marks):
             y = row + 0.6 * ((place + 0.5) / len(marks) - 0.5)
             # Shapes as well as colours, for a page printed in black.

@@ -11,7 +11,7 @@ import pandas as pd
 from wassa_tf.analysis.comparing import analyse
 from wassa_tf.analysis.questions import without_scores
 from wassa_tf.analysis.report import write_report
-from wassa_tf.analysis.sample import check_variables
+from wassa_tf.analysis.study import check_variables
 from wassa_tf.analysis.variables import read_variable
 from wassa_tf.app.notices import reading_notices
 from wassa_tf.errors import InputError
@@ -61,7 +61,7 @@ class Survey:
         frame, name = without_scores(self.table.frame()), self.table.name
         if choices.by not in frame:
             raise InputError("Scores cannot be the groups. Choose another column to compare by.")
-        check_variables(read_variable(frame, choices.by, name, choices.by_as), [], name)
+        check_variables([read_variable(frame, choices.by, name, choices.by_as)], [], name)
         results = self._scored(choices)
         report("Comparing", 0, 0)
         try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import gradio as gr
 
-from wassa_tf.analysis.comparing import LENGTH
+from wassa_tf.analysis.study import LENGTH
 from wassa_tf.analysis.variables import MOST_CODES
 from wassa_tf.app import views
 from wassa_tf.app.guards import MAX_UPLOAD_MB

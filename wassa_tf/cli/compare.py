@@ -6,14 +6,31 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
+from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force, Precision
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
 
 
 def compare(
     file: Annotated[Path, Argument(help="A table with pred_* columns, or else one to score.")],
-    by: Annotated[str, Option(metavar="COLUMN", help="The groups, or a number for a slope.")],
+    by: Annotated[
+        list[str],
+        Option(
+            metavar="COLUMN", help="The groups, or a number for a slope. Twice for two factors."
+        ),
+    ],
+    task: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="An outcome, such as empathy. May be repeated. Default: all."),
+    ] = None,
+    score: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Compare this column of numbers. May be repeated."),
+    ] = None,
+    reference: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=LEVEL", help="The baseline of a --by column, as in time=pre."),
+    ] = None,
     where: Annotated[
         list[str] | None,
         Option(
@@ -29,6 +46,10 @@ def compare(
         str | None,
         Option(help="The column of writers' ids, or none if every row is a different person."),
     ] = None,
+    stimulus_column: Annotated[
+        str | None,
+        Option(help="The column of what each writer read, or none for a result about these alone."),
+    ] = None,
     labels: Annotated[
         list[str] | None,
         Option(
@@ -37,8 +58,11 @@ def compare(
         ),
     ] = None,
     by_as: Annotated[
-        str | None,
-        Option(help="groups or slope. Default: a slope for a number with more than six values."),
+        list[str] | None,
+        Option(
+            metavar="[COLUMN=]KIND",
+            help="groups or slope. Default: a slope for a number with more than six values.",
+        ),
     ] = None,
     text_column: Annotated[
         list[str] | None, Option(help="The column of answers. May be repeated.")
@@ -48,6 +72,7 @@ def compare(
     model: Annotated[
         str | None, Option(help="Score with this model, even if FILE has scores.")
     ] = None,
+    precision: Precision = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     report: Annotated[
         Path | None, Option(help="Write an HTML report with a plot and a methods paragraph here.")
@@ -55,7 +80,11 @@ def compare(
     force: Force = False,
 ) -> None:
     """Compare the scores of groups, with intervals and effect sizes."""
-    label_columns, conditions = _label_columns(labels or []), _conditions(where or [])
+    conditions = _pairs(where, "--where", "COLUMN=VALUE")
+    label_columns = _one_each(labels, "--labels", "TASK=COLUMN")
+    baselines = _one_each(reference, "--reference", "COLUMN=LEVEL")
+    for_all = by_as is not None and len(by_as) == 1 and "=" not in by_as[0]
+    kinds = by_as[0] if by_as and for_all else _one_each(by_as, "--by-as", "COLUMN=KIND")
     from wassa_tf.analysis import comparing, layout
     from wassa_tf.analysis.figures import META
     from wassa_tf.cli.figures import make_console, print_table
@@ -63,45 +92,49 @@ def compare(
     results = comparing.compare(
         file,
         by,
+        task=task or (),
+        score=score or (),
+        reference=baselines,
         where=conditions,
         controls=control or (),
         writer_column=writer_column,
+        stimulus_column=stimulus_column,
         labels=label_columns,
-        by_as=by_as,
+        by_as=kinds,
         text_columns=text_column or (),
         conversation_column=conversation_column,
         context_column=context_column,
         model=model,
+        precision=precision,
         report=report,
         force=force,
     )
+    assumed = "\n".join(results[META]["assumed"])
     if as_json:
+        console.print(assumed)
         print(json.dumps(results, indent=2, allow_nan=False))
     else:
         output = make_console()
         output.print(layout.title(results), style="bold", soft_wrap=True)
+        output.print(assumed, soft_wrap=True)
         for table in layout.tables(results):
             print_table(output, table)
     for caution in results[META]["cautions"]:
         console.print(f"Note: {caution}")
 
 
-def _conditions(pairs: list[str]) -> dict[str, list[str]]:
+def _pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
-    for pair in pairs:
-        column, _, value = pair.partition("=")
-        if not column or not value:
-            raise InputError(f"--where {pair} is not a column and a value. Give COLUMN=VALUE.")
-        values.setdefault(column, []).append(value)
+    for pair in pairs or ():
+        name, _, value = pair.partition("=")
+        if not name or not value:
+            raise InputError(f"{option} {pair} lacks a name or a value. Give {form}.")
+        values.setdefault(name, []).append(value)
     return values
 
 
-def _label_columns(pairs: list[str]) -> dict[str, str]:
-    columns: dict[str, str] = {}
-    for pair in pairs:
-        task, _, column = pair.partition("=")
-        if not task or not column:
-            raise InputError(f"--labels {pair} is not a task and its column. Give TASK=COLUMN.")
-        if columns.setdefault(task, column) != column:
-            raise InputError(f"--labels names two columns for {task}. Give one.")
-    return columns
+def _one_each(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:
+    values = _pairs(pairs, option, form)
+    if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
+        raise InputError(f"{option} gives two values for {repeated[0]}. Give one.")
+    return {name: given[0] for name, given in values.items()}

@@ -1,0 +1,59 @@
+"""Which of the scores a comparison is about."""
+
+from collections.abc import Mapping, Sequence
+
+from wassa_tf.analysis.figures import META
+from wassa_tf.analysis.questions import Question, units_of
+from wassa_tf.errors import InputError
+from wassa_tf.tables.cells import folded, listed
+from wassa_tf.tasks import Task
+
+
+class Outcomes:
+    """Which scores were asked for by name, and which have a column of labels."""
+
+    def __init__(
+        self, tasks: Sequence[str], labels: Mapping[str, str], given: list[Question]
+    ) -> None:
+        self.tasks, self.labels = list(tasks), labels
+        self.columns = [question.tasks[0].name for question in given]
+
+    def check(self, tasks: Sequence[tuple[str, Task]]) -> None:
+        """Refuse names that match none of a model's `tasks`, each given with its prefix."""
+        known = [start + task.name for prefix, task in tasks for start in ("", prefix)]
+        units = [
+            start + unit
+            for prefix, task in tasks
+            for start in ("", prefix)
+            for unit in units_of(task)
+        ]
+        if repeated := [name for name in self.columns if name in (*units, META)]:
+            raise InputError(f"--score {repeated[0]} has the name of a model's score. Rename it.")
+        names = listed(dict.fromkeys(known + self.columns))
+        if unknown := [name for name in self.labels if name not in known + self.columns]:
+            raise InputError(
+                f"There are labels for {listed(unknown)}, and scores only for {names}. "
+                "Give --labels one of those, as TASK=COLUMN."
+            )
+        matched = set(map(folded, known + units + self.columns))
+        if unknown := [name for name in self.tasks if folded(name) not in matched]:
+            raise InputError(
+                f"--task names {listed(unknown)}, and there are scores only for {names}. Name one "
+                "of those, or give --model for a model's scores, or --score for another column."
+            )
+
+    def of(self, question: Question, task: Task) -> list[str]:
+        """The outputs of `task` to compare: the score, or some classes."""
+        if not self.tasks or question.score_column:
+            return list(units_of(task))
+        starts = ["", question.prefix, *(f"{column}_" for column in question.copies)]
+        asked = set(map(folded, self.tasks))
+        return [
+            unit
+            for unit in units_of(task)
+            if asked & {folded(start + name) for start in starts for name in (task.name, unit)}
+        ]
+
+    def label_column(self, question: Question, task: Task) -> str | None:
+        starts = [question.prefix, "", *(f"{column}_" for column in question.copies)]
+        return next(filter(None, (self.labels.get(start + task.name) for start in starts)), None)
