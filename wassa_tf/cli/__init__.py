@@ -47,7 +47,7 @@ for command in (
 ):
     commands.command()(command)
 
-_LIST_OPTIONS = ("--data", "--llm-labels", "--seeds")
+_LIST_OPTIONS = ("--data", "--llm-labels", "--ratings", "--seeds")
 
 
 def _print_version(asked: bool) -> None:

@@ -42,6 +42,9 @@ def _shared_options(
     scale: Annotated[
         tuple[float, float] | None, _COLUMNS(metavar="LOW HIGH", help="The range of the labels.")
     ] = None,
+    ratings: Annotated[
+        list[Path] | None, _COLUMNS(help="A filled sheet from `wassa sample`. May be repeated.")
+    ] = None,
     llm_labels: Annotated[list[Path] | None, _LLM(help="Output of `wassa label`.")] = None,
     alpha: Annotated[
         float | None, _LLM(help="Take the LLM's label where it differs by more than this.")
@@ -108,11 +111,14 @@ def train(
     from wassa_tf.cli.figures import print_results
     from wassa_tf.models.catalogue import SERVING, choose_models
     from wassa_tf.training import run
+    from wassa_tf.training.card import about_labels
 
     predictor = run.train(dev=dev, gold=gold, out=out, **_with_task(shared))
     model = next(iter(predictor.models.values()))
     title = f"{model.config['name']} on {model.metrics['measured_on']}"
     print_results(model.metrics, as_json=False, title=title)
+    for line in about_labels(model):
+        print(line)
     if export:
         from wassa_tf.scoring.predictor import Predictor
         from wassa_tf.serving.export import export_model

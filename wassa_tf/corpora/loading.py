@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from wassa_tf.corpora import releases
 from wassa_tf.corpora.companions import frame_of, name_of
 from wassa_tf.corpora.details import log_coding
 from wassa_tf.corpora.labels import Request, draft_task, on_one_scale
+from wassa_tf.corpora.model_labels import source_of
 from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import listed
@@ -34,6 +36,7 @@ class TrainingData:
     sources: list[str]
     terms: str
     published: bool  # all the labels are a published corpus's own
+    model_labels: list[dict[str, Any]]  # for each task and study whose labels are an LLM's
 
 
 def load_training_data(
@@ -81,7 +84,7 @@ def load_training_data(
         pairs = zip(corpora, read, strict=True)
         return {it.title: label_cells(it, table, task) for it, (_, table) in pairs}
 
-    tasks = {}
+    tasks, model_labels = {}, []
     for wanted in unparsed:
         name, cells = wanted.name, cells_for(wanted)
         typed = pd.concat(cells[it.title] for it in studies)
@@ -91,6 +94,11 @@ def load_training_data(
         _add_labels(task, cells, frames, studies, scale is not None)
         tasks[name] = task if task is request else _fitted(task, frames, studies)
         _require_labels(tasks[name], frames, studies, read[0][1].columns)
+        model_labels += [
+            {"task": name, "study": study.title, "measures": not study.related, **source}
+            for study, (_, table) in zip(corpora, read, strict=True)
+            if (source := source_of(table, str(cells[study.title].name)))
+        ]
     for task in (it for it in also if it.name not in tasks):
         for title, cells_there in cells_for(task).items():
             labels = task.parse(cells_there, title)
@@ -121,6 +129,7 @@ def load_training_data(
         sources=[it.title for it in corpora] + ([] if dev is None else _gold_names(dev)),
         terms=". ".join(releases.each_of(*terms)),
         published=label_column is None and scale is None and all(as_published),
+        model_labels=model_labels,
     )
 
 

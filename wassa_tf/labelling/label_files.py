@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from wassa_tf.corpora.companions import ID_NAMES, frame_of
+from wassa_tf.corpora.model_labels import constructs_in
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.constructs import SHIPPED_FILES
 from wassa_tf.tables.cells import first_marked, folded, parse_numbers
@@ -27,24 +28,6 @@ def read_labels(path: Path) -> pd.DataFrame:
             names = frame[column].astype(object).map(folded)
             labels[column] = names.mask(names == "") if is_word.any() else numbers
     return labels
-
-
-def constructs_in(frame: pd.DataFrame) -> dict[str, str]:
-    """For the name of each construct that `wassa label` recorded in `frame`, its name and hash."""
-    identities = " ".join(_text(frame, ["llm_construct"]).unique()).split()
-    return {identity.partition("@")[0]: identity for identity in identities}
-
-
-def source_of(frame: pd.DataFrame, column: str) -> dict[str, str] | None:
-    """The "llm" and the "construct" behind `frame`'s `column`, or None if it is not an LLM's."""
-    name = column.removeprefix("llm_")
-    if name == column:
-        return None
-    recorded = constructs_in(frame)
-    # An item's or a class's column starts with its construct's name.
-    owner = max((own for own in recorded if f"{name}_".startswith(f"{own}_")), key=len, default="")
-    llms = ", ".join(filter(None, _text(frame, ["llm_model"]).unique()))
-    return {"llm": llms, "construct": recorded.get(owner, name)}
 
 
 def require_labels(labels: pd.DataFrame, path: Path) -> None:

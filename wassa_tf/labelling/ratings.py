@@ -1,7 +1,7 @@
 """Reading filled sheets back, and joining their ratings to the rows that were drawn."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -116,9 +116,18 @@ class FilledSheets:
         """What the sheets have columns for. The first is the one that they were drawn with."""
         return list(dict.fromkeys(name for sheet in self._sheets for name in sheet.columns))
 
-    def name_for(self, wanted: str) -> str | None:
-        """Which of `names` stands for the construct or task `wanted`, if any does."""
-        return find_column(self.names, _without_rater(wanted))
+    def match(self, wanted: Sequence[str]) -> dict[str, str]:
+        """For each of the `wanted` tasks or scores that the sheets rate, which of `names` does.
+
+        Names decide, so llm_envy goes with envy. A column called "rating" goes with a lone one.
+        """
+        found = {
+            name: find_column(self.names, _without_rater(re.sub("^(pred_)?(llm_)?", "", name)))
+            for name in wanted
+        }
+        if len(wanted) == 1 and not found[wanted[0]] and PLAIN_COLUMN in self.names:
+            return {wanted[0]: PLAIN_COLUMN}
+        return {name: rated for name, rated in found.items() if rated}
 
     def ratings(self, name: str) -> Ratings:
         """Every rater's ratings of `name`, which is one of `names`."""
@@ -158,7 +167,7 @@ class _Sheet:
         parts = typed.astype(object).map(folded).str.extract(f"^{KEY.pattern}$")
         self._require(typed, parts["row"].notna(), "is not a key that `wassa sample` wrote")
         self._require(typed, ~parts["row"].duplicated(), "is there twice. Give each rater a sheet")
-        self.keys, self.drawn = parts["row"], parts["drawn"].astype(int).max()
+        self.keys, self.drawn = parts["row"], max(map(int, parts["drawn"]))
         low, high = parts[["low", "high"]].astype(float).iloc[0]
         self.scale = None if np.isnan(low) else (low, high)
         text = find_column(self._cells.columns, "text")
@@ -239,3 +248,19 @@ def _from_another_file(sheet: str, source: str) -> InputError:
         "added, removed or changed. Give the file that it was drawn from, or its labelled or "
         "scored copy."
     )
+
+
+def in_words(summary: Mapping[str, Any]) -> str:
+    """A `Ratings.summary`, as a sentence or two."""
+    several = summary["raters"] > 1
+    words = (
+        f"{summary['raters']} rater{'s' * several} rated {summary['rated']:,} of the "
+        f"{summary['drawn']:,} texts that were drawn at random"
+    )
+    words += f", and left {summary['unrated']:,} unrated." if summary["unrated"] else "."
+    if summary["raters_alpha"] is not None:
+        words += (
+            f" On the {summary['rated_by_several']:,} that several rated, their agreement "
+            f"(Krippendorff's alpha) was {summary['raters_alpha']:.2f}."
+        )
+    return words

@@ -64,7 +64,8 @@ def _with_intervals(
         results[task.name]["writers"] = corpus["person"].iloc[rows].nunique()
         results[task.name]["intervals"] = bootstrap.intervals(task, true, predicted, writers)
         if auc := auc_of(task, true, predictions.iloc[rows]):
-            results[task.name]["intervals"]["auc"] = bootstrap.interval_of(auc, writers)
+            draws = bootstrap.draws_of(auc, writers)
+            results[task.name]["intervals"]["auc"] = bootstrap.interval(draws)
     return {**results, "by_writer": knows_writers(corpus)}
 
 

@@ -41,13 +41,12 @@ def intervals(
     return {name: interval(draws[name]) for name in draws}
 
 
-def interval_of(
-    metric: Callable[[np.ndarray], np.ndarray], writers: np.ndarray
-) -> list[float] | None:
-    """The interval of any `metric` of a block of resamples, or None with too few `writers`."""
+def draws_of(metric: Callable[[np.ndarray], np.ndarray], writers: np.ndarray) -> np.ndarray:
+    """Any `metric` of a block of weights, in each resample. It is NaN with too few `writers`."""
     if len(np.unique(writers)) < MIN_WRITERS:
-        return None
-    return interval(np.concatenate([metric(weights) for weights in _weights(writers)]))
+        return np.full(RESAMPLES, np.nan)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.concatenate([metric(weights) for weights in _weights(writers)])
 
 
 def _weights(writers: np.ndarray) -> Iterator[np.ndarray]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 50
+_FEWEST_FOR_THRESHOLDS = 20  # held-out essays: fewer cannot show how rare a class is
 JOINER = "/"  # as the shared task writes several labels
 _COULD_BE_A_CLASS = ("refused", "unknown", "missing", "nil", "not applicable", "-", "?")
 
@@ -166,20 +167,29 @@ class OneOf(_Classes):
         return -tf.reduce_sum(targets * tf.nn.log_softmax(raw), axis=-1)
 
     def calibrate(self, raw: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Calibration:
-        from scipy import optimize, special
+        from wassa_tf.tasks import calibrating  # SciPy is slow to import
 
-        def log_loss(temperature: float) -> float:
-            return -(targets * special.log_softmax(raw / temperature, axis=1)).sum(axis=1) @ weights
-
-        best = optimize.minimize_scalar(log_loss, bounds=(0.25, 10), method="bounded")
-        return {"temperature": float(best.x)}
+        # The shared task's emotion is the likeliest one, as in the published systems.
+        if len(raw) < _FEWEST_FOR_THRESHOLDS or (self.name == "emotion" and self.units > 2):
+            return {"temperature": calibrating.temperature(raw, targets, weights)}
+        temperature, offsets = calibrating.platt(raw, targets, weights)
+        thresholds = calibrating.thresholds(raw / temperature + offsets, weights)
+        return {
+            "temperature": temperature,
+            **{f"offset_{unit}": offset for unit, offset in enumerate(offsets.tolist())},
+            **{f"threshold_{unit}": value for unit, value in enumerate(thresholds.tolist())},
+        }
 
     def finish(self, raw: "tf.Tensor", calibration: Calibration) -> dict[str, "tf.Tensor"]:
+        """The class is the one whose probability is highest in proportion to its threshold."""
         import tensorflow as tf
 
-        probabilities = tf.nn.softmax(raw / calibration["temperature"])
+        offsets = [calibration.get(f"offset_{unit}", 0.0) for unit in range(self.units)]
+        thresholds = [calibration.get(f"threshold_{unit}", 1.0) for unit in range(self.units)]
+        probabilities = tf.nn.softmax(raw / calibration["temperature"] + offsets)
         # A row that this head cannot read is all NaN, and must still give a valid index.
-        best = tf.argmax(tf.where(tf.math.is_nan(probabilities), 0.0, probabilities), axis=1)
+        known = tf.where(tf.math.is_nan(probabilities), 0.0, probabilities)
+        best = tf.argmax(known / thresholds, axis=1)
         return {self.name: tf.gather(self.classes, best), **self._probabilities(probabilities)}
 
 

@@ -20,7 +20,7 @@ _OTHER_KEYS = (
     *("evaluated", "against", "by_writer", "all_rows", "seen_rows", "models", "compared"),
     *("system", "folds", "seeds", "studies", "check", "left_out", "start", "end", "input"),
     *("text_only", "measured_on", "limits", "training_essays", "trainable_weights", "by_seed"),
-    *("average_pearson", "never_predicted"),
+    *("average_pearson", "never_predicted", "learning_curve"),
 )
 
 

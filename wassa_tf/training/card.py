@@ -6,9 +6,17 @@ from dataclasses import asdict
 
 from wassa_tf.behaviour.checking import check_table
 from wassa_tf.corpora.releases import each_of
+from wassa_tf.labelling.ratings import in_words
 from wassa_tf.models.catalogue import headline
 from wassa_tf.models.folder import Model
-from wassa_tf.reports.layout import TextTable, audit_tables, interval_note, result_tables
+from wassa_tf.reports.layout import (
+    METRIC_NAMES,
+    TextTable,
+    audit_tables,
+    interval_note,
+    number,
+    result_tables,
+)
 from wassa_tf.systems.recipes import SYSTEMS
 from wassa_tf.systems.spec import HeadSpec
 
@@ -32,6 +40,13 @@ _RESTRICTIONS = {
     "EPITOME": "**EPITOME is for non-profit academic research only.** Whoever passes this model on "
     "must include EPITOME's notice (the licence in its repository, "
     "behavioral-data/Empathy-Mental-Health), cite its paper, and keep these terms.",
+}
+
+_VERDICTS = {
+    "yes": "It is still rising, so more labels would help.",
+    "likely": "More labels would probably help, but these are too few to be sure.",
+    "unclear": "These labels are too few, or too noisy, to show whether more would help.",
+    "no": "It has levelled off, so more labels would help little.",
 }
 
 _LEXICONS = {
@@ -124,6 +139,27 @@ def _data_lines(model: Model) -> Iterator[str]:
         yield f"{count:,} {task} labels were replaced by an LLM's, at alpha {data['alpha']:g}."
     if data["extra_essays"]:
         yield f"{data['extra_essays']:,} of the essays are model-labelled, by an LLM."
+    yield from about_labels(model)
+
+
+def about_labels(model: Model) -> Iterator[str]:
+    """Who gave `model` its labels, and whether more of them would help."""
+    data = model.config["data"]
+    for source in data.get("model_labels", ()):
+        yield (
+            f"The {source['task']} labels of {source['study']} are model labels, from "
+            f"{source['llm'] or 'an LLM'} for the construct {source['construct']}."
+            + " The figures show agreement with that LLM, and not with people."
+            * source["measures"]
+        )
+    for task, summary in data.get("ratings", {}).items():
+        yield f"For {task}, {in_words(summary)} The model has {headline(model, task)}."
+    for task, curve in model.metrics.get("learning_curve", {}).items():
+        points = ", ".join(f"{number(value)} with {n:,}" for n, value in curve["points"])
+        yield (
+            f"Learning curve of {task}: {METRIC_NAMES[curve['metric']]} {points} labels. "
+            f"{_VERDICTS[curve['more_labels_help']]}"
+        )
 
 
 def _terms(model: Model) -> Iterator[str]:

@@ -22,6 +22,7 @@ from wassa_tf.systems.job import Job, context_of, graph_inputs
 from wassa_tf.systems.pvg.fit import fit_pvg
 from wassa_tf.systems.tuned.fit import fit_tuned
 from wassa_tf.text.screening import NOT_ENGLISH
+from wassa_tf.training.learning_curve import some_writers
 from wassa_tf.training.plan import Plan
 
 logger = logging.getLogger(__name__)
@@ -94,12 +95,18 @@ def predict(plan: Plan, heads: Sequence[Head], corpus: pd.DataFrame) -> pd.DataF
     return prediction_frame(arrays, list(tasks.values())).set_axis(corpus.index)
 
 
-def out_of_fold(plan: Plan, folds: int, seed: int, among: np.ndarray) -> pd.DataFrame:
-    """The prediction for each training row `among`, by heads that never saw its writer."""
+def out_of_fold(
+    plan: Plan, folds: int, seed: int, among: np.ndarray, share: float = 1.0
+) -> pd.DataFrame:
+    """The prediction for each training row `among`, by heads that never saw its writer.
+
+    They learn from a `share` of the other writers.
+    """
     predictions: list[pd.DataFrame] = []
     for train, held_out in splits.cross_validation(plan.data.train, folds, among):
-        logger.info("Seed %d, fold %d of %d.", seed, len(predictions) + 1, folds)
-        dev = train[:0]
+        if share == 1:
+            logger.info("Seed %d, fold %d of %d.", seed, len(predictions) + 1, folds)
+        train, dev = some_writers(train, share, seed), train[:0]
         if plan.needs_held_out:  # which must not be the essays that the fold is measured on
             train, dev = splits.set_aside(train, plan.tasks, seed)
         predictions.append(predict(plan, fit_heads(plan, train, dev, seed, held_out), held_out))

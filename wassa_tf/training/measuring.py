@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from wassa_tf.metrics.assessment import assess, compare_fairly
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.tasks import Figures
-from wassa_tf.training.fitting import out_of_fold, predict, starting_head
+from wassa_tf.training.fitting import fit_heads, out_of_fold, predict, starting_head
+from wassa_tf.training.learning_curve import learning_curves, some_writers
 from wassa_tf.training.plan import Plan
 
 
@@ -22,6 +24,16 @@ def on_held_out(
     """The figures of `heads` on `dev`, where the rows `unseen` are by new writers."""
     predictions = predict(plan, heads, dev)
     metrics = assess(dev, predictions, plan.tasks, unseen) | _against_start(plan, dev, predictions)
+    if not plan.needs_held_out:  # the others can take hours to fit
+        train, seed, tested = plan.data.train, plan.options.seed, dev[unseen]
+
+        def predict_with(share: float) -> pd.DataFrame:
+            fewer = fit_heads(plan, some_writers(train, share, seed), dev[:0], seed, tested)
+            return predict(plan, fewer, tested)
+
+        if len(tested):
+            curves = learning_curves(plan.tasks, train, tested, predictions[unseen], predict_with)
+            metrics["learning_curve"] = curves
     read = {head.spec.recipe.writer_columns for head in heads} - {()}
     if any(len(dev.dropna(subset=columns)) for columns in read):
         text_only = predict(plan, heads, dev.assign(**dict.fromkeys(WRITER_COLUMNS, np.nan)))
@@ -46,6 +58,10 @@ def in_folds(plan: Plan) -> Figures:
         out_of_fold(plan, splits.FOLDS, plan.options.seed, among),
     )
     metrics = assess(corpus, predictions, plan.tasks) | _against_start(plan, corpus, predictions)
+    refit = partial(out_of_fold, plan, splits.FOLDS, plan.options.seed, among)
+    metrics["learning_curve"] = learning_curves(
+        plan.tasks, plan.data.train, corpus, predictions, refit, 1 - 1 / splits.FOLDS
+    )
     how = "by writer" if knows_writers(corpus) else "of essays whose writers are not known"
     how = "by conversation" if "thread" in corpus else how
     return metrics | {"measured_on": f"{splits.FOLDS} folds {how} ({len(corpus):,} essays)"}

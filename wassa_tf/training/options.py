@@ -9,6 +9,7 @@ import numpy as np
 
 from wassa_tf.encoder.configs import LONG_TEXT
 from wassa_tf.errors import InputError
+from wassa_tf.labelling.ratings import Sheets
 from wassa_tf.runtime import check_precision
 from wassa_tf.systems.cloze.recipe import SYSTEMS as TEACHERS
 from wassa_tf.systems.recipe import Recipe
@@ -43,6 +44,7 @@ class Options:
     conversation_column: str | None = None
     context_column: str | None = None
     scale: tuple[float, float] | None = None
+    ratings: Sheets | None = None
     llm_labels: str | Path | Sequence[str | Path] | None = None
     alpha: float | None = None
     extra: str | Path | None = None
@@ -64,7 +66,7 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():  # recipes are hashed, and saved as JSON
-            if isinstance(value, list | np.ndarray | np.generic):
+            if isinstance(value, list | np.ndarray | np.generic) and name != "ratings":
                 plain = np.asarray(value, object if isinstance(value, list) else None).tolist()
                 object.__setattr__(self, name, tuple(plain) if isinstance(plain, list) else plain)
         for name in _WHOLE:  # R's 3 is a float

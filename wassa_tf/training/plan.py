@@ -16,8 +16,9 @@ from wassa_tf.models.folder import Model
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.recipes import recipe_for, usual_tasks
 from wassa_tf.tables.columns import find_column
-from wassa_tf.tasks import SHIPPED, Score, Task
+from wassa_tf.tasks import SHIPPED, Figures, Score, Task
 from wassa_tf.training.options import Options
+from wassa_tf.training.rated import with_ratings
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Plan:
     name: str  # the system's, with what was added to it or left out
     heads: list[tuple[tuple[Task, ...], Recipe]]  # the tasks and the recipe of each
     start: Model | None  # the model to adapt
+    ratings: dict[str, Figures] = field(default_factory=dict)  # a summary of each task's sheets
     # Fine-tuning's resume files, to be removed once the result is safe.
     leftovers: list[Path] = field(default_factory=list)
 
@@ -48,6 +50,9 @@ def make_plan(
     options: Options, data: Data, dev: Source | None = None, gold: Source | None = None
 ) -> Plan:
     """Read and check everything that a run with `options` needs. See `wassa_tf.train`."""
+    ratings: dict[str, Figures] = {}
+    if options.ratings is not None:
+        options, data, ratings = with_ratings(options, data)
     start = None if options.start_from is None else _adaptable(options)
     system = start.config["system"] if start else options.system or DEFAULT_SYSTEM
     requests = [options.task] if isinstance(options.task, str | Task) else options.task
@@ -115,7 +120,7 @@ def make_plan(
     if absent:
         notice = "Most of the data has no %s, so those branches are left out: this is %s."
         logger.info(notice, ", no ".join(absent), name)
-    return Plan(options, loaded, system, name, heads, start)
+    return Plan(options, loaded, system, name, heads, start, ratings)
 
 
 def _adaptable(options: Options) -> Model:

@@ -35,6 +35,7 @@ def train(
     conversation_column: str | None = None,
     context_column: str | None = None,
     scale: tuple[float, float] | None = None,
+    ratings: Source | Sequence[Source] | None = None,
     llm_labels: str | Path | Sequence[str | Path] | None = None,
     alpha: float | None = None,
     extra: str | Path | None = None,
@@ -73,6 +74,7 @@ def train(
         conversation_column: For "replies": rows with the same id here are one conversation.
         context_column: For "replies": the column of the message that each row answers.
         scale: The lowest and highest possible label, for every score and every study.
+        ratings: Filled sheets that `wassa sample` drew from `data`, whose labels they become.
         llm_labels: Files that `wassa label` wrote.
         alpha: Learn from the LLM's label where it is further than this from the writer's.
         extra: A file of essays to add, with the LLM's labels.

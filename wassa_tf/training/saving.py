@@ -45,6 +45,8 @@ def save(
             for task in plan.tasks
             if f"llm_{task.name}" in train and train[f"llm_{task.name}"].notna().any()
         },
+        "model_labels": plan.data.model_labels,
+        "ratings": plan.ratings,
         "extra_essays": int(train["extra"].sum()) if "extra" in train else 0,
     }
     hashes = seen_hashes(train, dev if any(it.record.picked_epoch for it in heads) else dev[:0])
