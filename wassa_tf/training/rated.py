@@ -42,7 +42,7 @@ def with_ratings(options: Options, data: Data) -> tuple[Options, Data, dict[str,
         kind = type(request) if isinstance(request, Task) else request
         kind = kind or (Score if ratings.scale else kind_of_labels(ratings.by_rater.stack()))
         are_scores = kind is Score and ratings.are_numbers
-        labels[f"{task} as rated"] = ratings.mean() if are_scores else ratings.majority()
+        labels[f"rated {task}"] = ratings.mean() if are_scores else ratings.majority()
         tasks.append(request if isinstance(request, Task) else f"{task}:{kind.kind}")
         summaries[task], scale = ratings.summary(), scale or ratings.scale
 
