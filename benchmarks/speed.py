@@ -70,17 +70,21 @@ def our_encoder(precision: str) -> Way:
     start_tensorflow()
     import tensorflow as tf
 
+    from wassa_tf.encoder.cache import rows_of
     from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
+    from wassa_tf.encoder.int8.calibration import calibrate
     from wassa_tf.encoder.live import LiveEncoders, Need
     from wassa_tf.encoder.pooling import FrozenPool
     from wassa_tf.systems.preprocessor import preprocessor_for
-    from wassa_tf.systems.samples import samples_for
 
     preprocessor = preprocessor_for(PreprocessorConfig())
     pool = FrozenPool.of(Pooling(), preprocessor.reading, preprocessor.checkpoint)
-    encoders = LiveEncoders(
-        [Need(preprocessor.checkpoint, [pool], samples_for(preprocessor))], precision
-    )
+    int8 = None
+    if precision == INT8:
+        samples = tf.constant(pd.read_csv(ROOT / "examples/train.csv")["essay"][::4].tolist())
+        _, windows = preprocessor.windows(samples, tf.zeros([len(samples), 0]))
+        int8 = calibrate(preprocessor.checkpoint, pool.depth, rows_of(windows))
+    encoders = LiveEncoders([Need(preprocessor.checkpoint, [pool])], precision, int8)
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def encode(texts: tf.Tensor) -> tf.Tensor:
@@ -135,7 +139,7 @@ def peers(corpora: str, models: list[str], _: Path) -> None:
 
 
 def cold(_: str, models: list[str], scratch: Path) -> None:
-    for model in models:  # the first use of int8 converts the encoder
+    for model in models:  # the first use of int8 rounds the encoder
         script(model, ROOT / "examples/essays.csv", scratch)
     turns = [
         {"import tensorflow": cost_of("-c", "import tensorflow")}
@@ -164,7 +168,7 @@ def sizes(corpora: str, models: list[str], scratch: Path) -> None:
 
 
 def memory(corpora: str, models: list[str], scratch: Path) -> None:
-    """In int8 on a machine's first run, which converts the encoder, and in float32."""
+    """In int8 on a machine's first run, which rounds the encoder, and in float32."""
     texts = [text for kind, count in MIXED for text in distinct_texts(corpora, kind, count)]
     file = scratch / "mixed.csv"
     pd.DataFrame({"essay": texts}).to_csv(file, index=False)

@@ -1,6 +1,7 @@
 """Which parts of the package may import which, wherever in a file the import stands."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 
 from tests.toy import ROOT
@@ -44,3 +45,14 @@ def test_no_files_import_each_other_in_a_circle():
         TopologicalSorter(IMPORTS | {"tasks.metrics": set()}).static_order()
     )  # a CycleError names the circle
     assert order.index("systems.recipe") < order.index("systems.head")
+
+
+def test_scoring_needs_nothing_that_trains_or_checks_a_model():
+    needed, waiting = set(), {module for module in FILES if module.startswith("scoring.")}
+    while waiting:
+        needed |= waiting
+        waiting = set().union(*(IMPORTS[module] for module in waiting)) - needed
+    assert {"encoder.int8.encoder", "systems.cloze.head"} <= needed
+    unwanted = r"^(training|behaviour)\b|\.(fit\w*|job|calibration)$"
+    assert [module for module in needed if re.search(unwanted, module)] == []
+    assert not any('shipped_file("examples' in FILES[name].read_text("utf-8") for name in needed)

@@ -1,6 +1,5 @@
 """Starting TensorFlow quietly and quickly, and choosing a precision for this machine."""
 
-import functools
 import gc
 import logging
 import os
@@ -16,7 +15,12 @@ from wassa_tf.errors import InputError, WassaError
 FLOATS = ("float32", "bfloat16")
 INT8 = "int8"  # only for scoring in this process
 
+# With none of these instructions, as on a CPU with AVX2 alone, int8 is no quicker than float32.
+_INT8_FEATURES = {"avx512_vnni", "avx512vnni", "avx_vnni", "amx_int8", "asimddp"}
+_BFLOAT16_FEATURES = {"avx512_bf16", "amx_bf16"}
+
 _redirecting = threading.RLock()  # two threads could each put back the other's stand-in
+_started_in: int | None = None  # the id of the process that started TensorFlow
 _owned = False
 _may_freeze = False  # only in a process that a command started
 
@@ -41,9 +45,22 @@ def collection_paused() -> Iterator[None]:
             gc.enable()
 
 
-@functools.cache
+def refuse_forked() -> None:
+    """A fork copies none of TensorFlow's threads, so a child would wait for them for ever."""
+    if _started_in not in (None, os.getpid()):
+        raise WassaError(
+            "This process was forked from one that had already run a model, and TensorFlow cannot "
+            'work after a fork. Start workers with multiprocessing.get_context("spawn"), and load '
+            "the model in each. Or give one process all the texts: it already uses every core."
+        )
+
+
 def start_tensorflow() -> None:
     """Import TensorFlow and Keras. Without `own_process`, every setting stays as it was."""
+    global _started_in
+    refuse_forked()
+    if _started_in is not None:
+        return
     if _owned:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -58,6 +75,7 @@ def start_tensorflow() -> None:
     if _owned:
         # Or a recent GPU would multiply float32 with 10 bits of mantissa.
         tf.config.experimental.enable_tensor_float_32_execution(False)
+    _started_in = os.getpid()
 
 
 def _check_backend(backend: str) -> None:
@@ -99,8 +117,8 @@ def check_precision(requested: str | None, float_for: str | None = None) -> None
 def choose_precision(requested: str | None, int8_suits: bool = False) -> str:
     """`requested`, or else the quickest for this machine.
 
-    That is int8 on a CPU if `int8_suits` the model, and then bfloat16 where the hardware computes
-    in it. Elsewhere bfloat16 is emulated, and slower.
+    That is int8 if `int8_suits` the model and the CPU has instructions for it, and then bfloat16
+    where the hardware computes in it. Elsewhere bfloat16 is emulated, and slower.
     """
     if requested is not None:
         return requested
@@ -110,11 +128,17 @@ def choose_precision(requested: str | None, int8_suits: bool = False) -> str:
     if gpus := tf.config.list_physical_devices("GPU"):
         details = (tf.config.experimental.get_device_details(gpu) for gpu in gpus)
         native = all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
-    elif int8_suits:
+    elif int8_suits and cpu_features() & _INT8_FEATURES:
         return INT8
     else:
-        # Only Linux lists the flags. Other systems get float32, which is right everywhere.
-        cpu = Path("/proc/cpuinfo")
-        flags = cpu.read_text("utf-8").split() if cpu.exists() else []
-        native = "avx512_bf16" in flags or "amx_bf16" in flags
+        native = bool(cpu_features() & _BFLOAT16_FEATURES)
     return "bfloat16" if native else "float32"
+
+
+def cpu_features() -> set[str]:
+    """As Linux lists them, or on other systems those that NumPy knows, in its own spelling."""
+    if (listed := Path("/proc/cpuinfo")).exists():
+        return set(listed.read_text("utf-8").split())
+    from numpy._core._multiarray_umath import __cpu_features__
+
+    return {name.lower() for name, present in __cpu_features__.items() if present}

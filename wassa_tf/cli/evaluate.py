@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force
+from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force, Precision
 
 
 def evaluate(
@@ -37,6 +37,7 @@ def evaluate(
     scale: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="The range of the labels.")
     ] = None,
+    precision: Precision = None,
     force: Force = False,
 ) -> None:
     """Measure a model, or anyone's predictions, against labelled essays."""
@@ -58,6 +59,7 @@ def evaluate(
         context_column=context_column,
         task=task,
         scale=scale,
+        precision=precision,
         force=force,
     )
     print_results(results, as_json, f"{results['evaluated']} on {results['data']}", audit)

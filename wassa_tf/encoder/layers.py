@@ -36,9 +36,6 @@ class Dense:
 class Pretrained(keras.layers.Layer):
     """A layer whose weights start as a checkpoint's, with no random start to pay for."""
 
-    # A narrow rsqrt rounds by a row's place in the batch, which twelve layers magnify.
-    rsqrt_dtype = tf.float64
-
     def __init__(self, checkpoint: Checkpoint, prefix: str, **kwargs: object) -> None:
         super().__init__(**kwargs)
         self.checkpoint, self.prefix = checkpoint, prefix
@@ -80,7 +77,8 @@ class Pretrained(keras.layers.Layer):
         def normalise(states: tf.Tensor) -> tf.Tensor:
             centred = states - tf.reduce_mean(states, axis=-1, keepdims=True)
             variance = tf.reduce_mean(tf.square(centred), axis=-1, keepdims=True)
-            factor = tf.math.rsqrt(tf.cast(variance, self.rsqrt_dtype) + self.epsilon)
+            # In float64: a narrower rsqrt rounds a row differently by its place in the batch.
+            factor = tf.math.rsqrt(tf.cast(variance, tf.float64) + self.epsilon)
             return centred * tf.cast(factor, states.dtype) * scale + shift
 
         return normalise

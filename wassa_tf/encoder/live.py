@@ -1,16 +1,17 @@
 """Encoding windows now, with one copy of each frozen encoder however many pools read it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import TOKENS_IN_A_BATCH, Packing, map_by_length
 from wassa_tf.encoder.pooling import FrozenPool, Pool
 from wassa_tf.encoder.roberta import Layers, RobertaEncoder, States
-from wassa_tf.encoder.windows import Samples, Windows
+from wassa_tf.encoder.windows import Windows
 from wassa_tf.runtime import INT8
 
 
@@ -26,17 +27,22 @@ class Need(NamedTuple):
 
     checkpoint: Checkpoint
     pools: Sequence[Pool]
-    samples: Samples
 
 
 class LiveEncoders(keras.layers.Layer):
-    def __init__(self, needs: Iterable[Need], precision: str) -> None:
+    """`int8` is the calibration from the model's folder, which only that precision needs."""
+
+    def __init__(
+        self, needs: Iterable[Need], precision: str, int8: Mapping[str, np.ndarray] | None = None
+    ) -> None:
         super().__init__(name="encoders")
         shared: dict[str, list[Need]] = {}
         for need in needs:
             if any(pool.depth is not None for pool in need.pools):
                 shared.setdefault(need.checkpoint.identity(), []).append(need)
-        self.by_identity = {key: _encoder_for(them, precision) for key, them in shared.items()}
+        self.by_identity = {
+            key: _encoder_for(group, precision, int8) for key, group in shared.items()
+        }
         # In int8 a window runs alone anyway, and the float layers above gain from more at once.
         self.tokens = TOKENS_IN_A_BATCH * (4 if precision == INT8 else 1)
         self.built = True
@@ -56,12 +62,18 @@ class LiveEncoders(keras.layers.Layer):
         return [features[distinct.index(pool)] for pool in pools]
 
 
-def _encoder_for(needs: Sequence[Need], precision: str) -> Layers:
+def _encoder_for(
+    needs: Sequence[Need], precision: str, int8: Mapping[str, np.ndarray] | None
+) -> Layers:
     checkpoint, pools = needs[0].checkpoint, [pool for need in needs for pool in need.pools]
     depth = max(pool.depth or 0 for pool in pools)
-    if precision != INT8:
+    if int8 is None:
         return RobertaEncoder(checkpoint, depth=depth, dtype=precision, trainable=False)
-    from wassa_tf.encoder.int8 import Int8Encoder  # only this loads LiteRT
+    from wassa_tf.encoder.int8.encoder import Int8Encoder  # only this loads LiteRT
 
-    whole = max(it.whole if isinstance(it, FrozenPool) else it.depth or 0 for it in pools)
-    return Int8Encoder(checkpoint, whole, depth, needs[0].samples)
+    return Int8Encoder(checkpoint, whole_depth(pools), depth, int8)
+
+
+def whole_depth(pools: Sequence[Pool]) -> int:
+    """How many frozen layers every token must pass for `pools`."""
+    return max(pool.whole if isinstance(pool, FrozenPool) else pool.depth or 0 for pool in pools)

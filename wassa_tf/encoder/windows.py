@@ -1,6 +1,5 @@
 """Fitting token ids into the encoder's window: cut to it, or spread over several."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -13,13 +12,6 @@ class Windows(NamedTuple):
     lengths: tf.Tensor  # [windows]
     segment_ids: tf.Tensor  # [windows], the text that each came from
     was_cut: tf.Tensor  # [texts], whether any of a text went unread
-
-
-class Samples(NamedTuple):
-    """Typical texts, as a model reads them. They are made only if a conversion needs them."""
-
-    name: str  # of how they are read, for the key of a cache
-    make: Callable[[], Windows]
 
 
 def make_windows(

@@ -177,9 +177,12 @@ class Exposure:
         return said
 
 
-def from_model(model: str | Path | Predictor | None) -> Entrant:
+def from_model(model: str | Path | Predictor | None, precision: str | None) -> Entrant:
     """The entrant for a loaded `model`, its name or its folder, or for the default one."""
-    predictor = load(model) if model is None or isinstance(model, str | Path) else model
+    if model is None or isinstance(model, str | Path):
+        predictor = load(model, precision)
+    else:
+        predictor = model if precision is None else Predictor(model.models, precision)
     models = dict(predictor.models)
     identities = list(dict.fromkeys(it.identity for it in models.values()))
     return Entrant(predictor.name, dict(predictor.tasks), models, identities, predictor)
@@ -211,7 +214,7 @@ def from_file(source: Source, essays: pd.DataFrame, text_column: str | None) -> 
 
 
 def from_either(
-    given: Source | Predictor, essays: pd.DataFrame, text_column: str | None
+    given: Source | Predictor, essays: pd.DataFrame, text_column: str | None, precision: str | None
 ) -> Entrant:
     """`from_file` if `given` is a table or a submission, and otherwise `from_model`."""
     if isinstance(given, pd.DataFrame):
@@ -220,4 +223,4 @@ def from_either(
         path = Path(given)
         if path.is_file() or (path.suffix and not path.is_dir()) or any(path.glob("predictions_*")):
             return from_file(path, essays, text_column)
-    return from_model(given)
+    return from_model(given, precision)

@@ -20,6 +20,7 @@ from wassa_tf.evaluation import entrants
 from wassa_tf.evaluation.entrants import Entrant
 from wassa_tf.evaluation.prediction_files import prediction_columns
 from wassa_tf.metrics.assessment import assess, compare_fairly
+from wassa_tf.runtime import check_precision
 from wassa_tf.scoring.columns import TEXT_COLUMN
 from wassa_tf.scoring.conversations import ContextColumns, frame_with_context
 from wassa_tf.scoring.predictor import Predictor
@@ -46,6 +47,7 @@ def evaluate(
     context_column: str | None = None,
     task: str | Sequence[str] | None = None,
     scale: Scale | None = None,
+    precision: str | None = None,
     force: bool = False,
 ) -> Figures:
     """Measure a model, or anyone's predictions, against labelled essays.
@@ -72,6 +74,7 @@ def evaluate(
         task: One task's name or several, each with ":score", ":class" or ":labels" after it if
             you like. By default, every task that has both labels and predictions.
         scale: The lowest and the highest possible label of a score, if not the model's.
+        precision: For each model that is run, as for `wassa_tf.load`.
         force: Replace the file at `report` even if it is not an earlier report.
 
     Returns:
@@ -82,6 +85,7 @@ def evaluate(
         >>> results = wassa_tf.evaluate("rated.csv", model="fast", against="theirs.csv")
         >>> results["empathy"]["pearson"], results["comparison"]["empathy"]["pearson"]["better"]
     """
+    check_precision(precision)
     if model is not None and predictions is not None:
         raise InputError("Give --model or --predictions, not both. --against compares two.")
     if scale is not None and not -math.inf < scale[0] < scale[1] < math.inf:
@@ -92,7 +96,9 @@ def evaluate(
 
     table, context = frame_with_context(data, conversation_column, context_column)
     source = name_of(data)
-    sides, text = _entrants(table, source, text_column, context, model, predictions, against)
+    sides, text = _entrants(
+        table, source, text_column, context, model, predictions, against, precision
+    )
     first = sides[0]
     if run := [side for side in sides if side.predictor is not None]:
         context.read_by(run[0].name, any(side.reads_context for side in run))
@@ -156,6 +162,7 @@ def _entrants(
     model: str | Path | Predictor | None,
     predictions: Source | None,
     against: Source | Predictor | None,
+    precision: str | None,
 ) -> tuple[list[Entrant], str | None]:
     """What to evaluate, then any rival, and the column of essays if `table` has one."""
     own = pd.DataFrame()
@@ -168,13 +175,13 @@ def _entrants(
     if predictions is not None:
         first = entrants.from_file(predictions, table, text)
     elif needs_text:
-        first = entrants.from_model(model)
+        first = entrants.from_model(model, precision)
     else:
         log.info("Evaluating the pred_* columns of %s. --model scores it afresh.", source)
         first = entrants.from_columns(own, "pred_* columns")
     if against is None:
         return [first], text
-    second = entrants.from_either(against, table, text)
+    second = entrants.from_either(against, table, text, precision)
     if first.name == second.name:  # such as old/scores.csv and new/scores.csv
         names = [
             str(it) if isinstance(it, str | Path) else first.name for it in (predictions, against)

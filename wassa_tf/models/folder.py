@@ -1,4 +1,4 @@
-"""A model on disk: config.json, weights.safetensors, metrics.json and a README.md card."""
+"""A model on disk: its config, weights, metrics and card, and any calibration for int8."""
 
 import hashlib
 import json
@@ -15,14 +15,14 @@ import safetensors.numpy
 from wassa_tf import __version__
 from wassa_tf.encoder.tuning import TUNING, Tuning
 from wassa_tf.errors import InputError
-from wassa_tf.files import sha256_of
+from wassa_tf.files import atomic_file, sha256_of
 from wassa_tf.models.conversion import convert_arrays, convert_config, convert_metrics
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
 FORMAT_VERSION = 4
 _FIRST_WITH_TASKS = 3  # earlier formats knew three tasks by name
-WEIGHTS = "weights.safetensors"
+WEIGHTS, INT8_CALIBRATION = "weights.safetensors", "int8.safetensors"
 _CONFIG_KEYS = {"name", "created", "data", "weights_sha256"}
 _METRICS_KEYS = {"measured_on", "history"}
 
@@ -41,17 +41,6 @@ class Model:
         return {task.name: task for head in self.heads for task in head.tasks}
 
     @property
-    def identity(self) -> str:
-        """Its name and a short hash of all that decides its scores, as `pred_model` gives them."""
-        hashes = self.config["weights_sha256"] + self.config["heads_sha256"]
-        return f"{self.config['name']}@{hashlib.sha256(hashes.encode()).hexdigest()[:8]}"
-
-    @property
-    def int8_suits(self) -> bool:
-        """Whether its scores in int8 were measured, and found close enough to be the default."""
-        return bool(self.metrics.get("int8", {}).get("within_limits"))
-
-    @property
     def tuning(self) -> Tuning | None:
         """Its changes to the encoder, which all its heads share."""
         return self.heads[0].recipe.reading.tuning
@@ -61,6 +50,26 @@ class Model:
         """The files in `folder` that scoring needs."""
         return "config.json", "metrics.json", *self._hashes()
 
+    @property
+    def sha256(self) -> str:
+        """Covers all that decides its scores. The calibration holds the int8 kernels' own hash."""
+        parts = (self.config.get(f"{part}_sha256", "") for part in ("weights", "heads", "int8"))
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
+
+    @property
+    def identity(self) -> str:
+        """Its name and a short hash, as `pred_model` gives them."""
+        return f"{self.config['name']}@{self.sha256[:8]}"
+
+    @property
+    def has_int8(self) -> bool:
+        return "int8_sha256" in self.config
+
+    @property
+    def int8_suits(self) -> bool:
+        """Whether its scores in int8 were measured, and found close enough to be the default."""
+        return self.has_int8 and bool((self.metrics.get("int8") or {}).get("within_limits"))
+
     def check_weights(self) -> None:
         for name, sha256 in self._hashes().items():
             path = self.folder / name
@@ -69,7 +78,11 @@ class Model:
 
     def _hashes(self) -> dict[str, str]:
         tuned = {} if self.tuning is None else {TUNING: self.tuning.sha256}
-        return {WEIGHTS: self.config["weights_sha256"], **tuned}
+        int8 = {INT8_CALIBRATION: self.config["int8_sha256"]} if self.has_int8 else {}
+        return {WEIGHTS: self.config["weights_sha256"], **tuned, **int8}
+
+    def int8_calibration(self) -> dict[str, np.ndarray]:
+        return safetensors.numpy.load_file(self.folder / INT8_CALIBRATION)
 
     def arrays(self, group: str) -> dict[str, np.ndarray]:
         """The arrays of a head, by its number, or the hashes of the "essays" it has seen."""
@@ -115,11 +128,10 @@ def write_model(
 ) -> Model:
     groups = {str(number): arrays for number, (_, arrays) in enumerate(heads)}
     flat = {
-        f"{group}/{name}": np.ascontiguousarray(array)
+        f"{group}/{name}": array
         for group, arrays in (groups | {"essays": essay_hashes}).items()
         for name, array in arrays.items()
     }
-    safetensors.numpy.save_file(flat, folder / WEIGHTS)
     if tuning := heads[0][0].recipe.reading.tuning:
         # A copy, so that the model outlives the one whose tuned encoder it was trained on.
         shutil.copyfile(tuning.path, folder / TUNING)
@@ -128,15 +140,47 @@ def write_model(
         "format_version": FORMAT_VERSION,
         "wassa_tf": __version__,
         **about,
-        "weights_sha256": sha256_of(folder / WEIGHTS),
+        "weights_sha256": _write_arrays(folder / WEIGHTS, flat),
         "heads_sha256": _digest(specs),
         "heads": specs,
     }
-    for name, content in (("config.json", config), ("metrics.json", metrics)):
-        (folder / name).write_text(json.dumps(content, indent=1) + "\n", "utf-8")
-    # safetensors makes its file private, which would hide a shared model from colleagues.
-    (folder / WEIGHTS).chmod((folder / "config.json").stat().st_mode)
+    _write_json(folder / "config.json", config)
+    _write_json(folder / "metrics.json", metrics)
     return read_model(folder)
+
+
+def update_model(
+    folder: Path, config: Mapping[str, Any] | None = None, metrics: Mapping[str, Any] | None = None
+) -> Model:
+    """Add or replace keys in the config and the metrics of a model that is being built."""
+    for path, changes in ((folder / "metrics.json", metrics), (folder / "config.json", config)):
+        if changes:
+            _write_json(path, json.loads(path.read_bytes()) | changes)
+    return read_model(folder)
+
+
+def write_int8(model: Model, calibration: Arrays) -> Model:
+    """Add `calibration` to the folder. What was measured of an earlier one no longer holds."""
+    if model.config["format_version"] < _FIRST_WITH_TASKS:
+        raise InputError(f"{model.folder} is too old to be calibrated for int8. Train it again.")
+    digest = _write_arrays(model.folder / INT8_CALIBRATION, calibration)
+    config = {"format_version": FORMAT_VERSION, "int8_sha256": digest}
+    return update_model(model.folder, config, {"int8": None})
+
+
+def _write_arrays(path: Path, arrays: Arrays) -> str:
+    """Gives the file's hash."""
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with atomic_file(path) as draft:
+        safetensors.numpy.save_file(contiguous, draft)
+        # safetensors makes its file private, which would hide a shared model from colleagues.
+        draft.chmod(path.parent.stat().st_mode & 0o666)
+    return sha256_of(path)
+
+
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with atomic_file(path) as draft:
+        draft.write_text(json.dumps(content, indent=1) + "\n", "utf-8")
 
 
 def _digest(specs: object) -> str:

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from wassa_tf.encoder.live import Encoders, LiveEncoders, Need
+from wassa_tf.encoder.live import Encoders
 from wassa_tf.models import notes
 from wassa_tf.schema import CONTEXT_TURNS, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems.cloze.head import ClozeHead
@@ -17,7 +17,6 @@ from wassa_tf.systems.head import UNFAMILIAR, Head
 from wassa_tf.systems.preprocessor import preprocessor_for
 from wassa_tf.systems.pvg.head import PvgHead
 from wassa_tf.systems.recipe import Recipe
-from wassa_tf.systems.samples import samples_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.systems.tuned.head import TunedHead
 from wassa_tf.text.screening import SCORED, Screen
@@ -55,24 +54,14 @@ def restore_head(spec: HeadSpec, arrays: Mapping[str, np.ndarray], precision: st
 class Scorer(keras.layers.Layer):
     """`routes` lists each task's heads. A row goes to the first whose inputs it has in full."""
 
-    def __init__(self, routes: Mapping[str, Sequence[Head]], encoders: Encoders | str) -> None:
-        """`encoders` is a precision, or in training the feature cache."""
+    def __init__(self, routes: Mapping[str, Sequence[Head]], encoders: Encoders) -> None:
+        """`encoders` is a `LiveEncoders`, or in training the feature cache."""
         super().__init__(name="scorer")
         self.heads = list(dict.fromkeys(head for heads in routes.values() for head in heads))
         self.routes = [(task, [self.heads.index(h) for h in hs]) for task, hs in routes.items()]
         readings = dict.fromkeys(head.spec.recipe.reading for head in self.heads)
         self.preprocessors = [preprocessor_for(reading) for reading in readings]
         self.screen = screen_for([head.spec.recipe for head in self.heads])
-        if isinstance(encoders, str):
-            needs = [
-                Need(
-                    head.checkpoint,
-                    head.pools,
-                    samples_for(preprocessor_for(head.spec.recipe.reading)),
-                )
-                for head in self.heads
-            ]
-            encoders = LiveEncoders(needs, encoders)
         self.encoders = encoders
         self.built = True
 

@@ -18,6 +18,7 @@ from wassa_tf.runtime import (
     check_precision,
     choose_precision,
     collection_paused,
+    refuse_forked,
     start_tensorflow,
 )
 from wassa_tf.scoring.columns import choose_text_columns, is_obvious, with_scores
@@ -122,6 +123,7 @@ class Predictor:
         frame, column = as_frame(essays), ESSAY
         if is_table(essays):
             (column,) = _text_columns(frame, [text_column] if text_column else None)
+        refuse_forked()
         features = []
         for step in _in_steps(frame, "Embedding"):
             texts = texts_to_read(step, column)
@@ -172,26 +174,31 @@ class Predictor:
     @functools.cached_property
     def precision(self) -> str:
         self._start()
-        return choose_precision(self._precision, all(it.int8_suits for it in self._distinct))
+        model, *others = self._distinct  # several could share an encoder, but not a calibration
+        if self._precision == INT8 and (others or not model.has_int8):
+            logger.warning("%s has no calibration for int8, so it runs in float32.", self.name)
+            return "float32"
+        return choose_precision(self._precision, model.int8_suits and not others)
 
     @property
     def fingerprint(self) -> str:
-        hashes = {
-            t: (m.config["weights_sha256"], m.config["heads_sha256"])
-            for t, m in self.models.items()
-        }
-        return repr((hashes, self.precision))
+        return repr(({task: model.sha256 for task, model in self.models.items()}, self.precision))
 
     def describe(self) -> list[str]:
         """Which model each task got, with its validation figure."""
-        return [f"{t}: {label_of(m)}, {headline(m, t)}" for t, m in self.models.items()]
+        return [
+            f"{task}: {label_of(model)}, {headline(model, task)}"
+            for task, model in self.models.items()
+        ]
 
     def run(self, essays: list[str], writer: np.ndarray, context: np.ndarray) -> Outputs:
+        refuse_forked()
         return {name: value.numpy() for name, value in self.graph(essays, writer, context).items()}
 
     @functools.cached_property
     def scorer(self) -> "Scorer":
         self._start()
+        from wassa_tf.encoder.live import LiveEncoders, Need
         from wassa_tf.models.scorer import Scorer, restore_head
 
         of_heads = "float32" if self.precision == INT8 else self.precision
@@ -204,7 +211,9 @@ class Predictor:
             task: [head(model, number) for number, _ in self._heads(task)]
             for task, model in self.models.items()
         }
-        return Scorer(routes, self.precision)
+        needs = [Need(head.checkpoint, head.pools) for heads in routes.values() for head in heads]
+        int8 = self._distinct[0].int8_calibration() if self.precision == INT8 else None
+        return Scorer(routes, LiveEncoders(needs, self.precision, int8))
 
     @functools.cached_property
     def graph(self) -> Callable[[Any, Any, Any], dict[str, Any]]:
@@ -251,8 +260,8 @@ def load(model: str | Path | None = None, precision: str | None = None) -> Predi
     Args:
         model: A model's name or folder. With none, each task gets the newest model in
             saved_models/trained/ that learnt a published corpus's own labels, else the shipped one.
-        precision: "float32", "bfloat16" or "int8". The default is int8 on a CPU, for a model whose
-            card says that it suits, and otherwise bfloat16 where the hardware has it.
+        precision: "float32", "bfloat16" or "int8". The default is the quickest that suits the
+            model and this machine. A model with no calibration for int8 runs in float32 instead.
 
     Example:
         >>> scores = wassa_tf.load("fast").predict(["I wish I could help them."])

@@ -15,7 +15,7 @@ import tensorflow as tf
 from wassa_tf import __version__
 from wassa_tf.errors import WassaError
 from wassa_tf.files import draft_folder, publish_numbered
-from wassa_tf.runtime import INT8
+from wassa_tf.runtime import INT8, refuse_forked
 from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS, WRITER_COLUMNS
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.serving.signatures import (
@@ -53,6 +53,7 @@ def export_model(predictor: Predictor, out: Path) -> Path:
         predictor: The models to export, as `wassa_tf.load` gives them.
         out: The folder of versions. A server that watches it sees the new one only once checked.
     """
+    refuse_forked()
     if predictor.precision == INT8:  # which runs in LiteRT, and no server has that
         predictor = Predictor(predictor.models, "float32")
     requests = _trial_requests(predictor)

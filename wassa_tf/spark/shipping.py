@@ -77,8 +77,7 @@ def _pack(predictor: Predictor, path: Path) -> None:
 
 
 def _folder_for(model: Model) -> str:
-    # The heads' hash covers their encoders' revisions.
-    return _digest((model.config["weights_sha256"], model.config["heads_sha256"]))
+    return model.sha256[:16]  # which covers its encoders' revisions
 
 
 def _digest(value: object) -> str:

@@ -27,7 +27,7 @@ class HeadSpec:
         return any(task.name == name for task in self.tasks)
 
     def to_json(self) -> dict[str, Any]:
-        saved = asdict(self) | {"tasks": [task.to_json() for task in self.tasks]}
+        saved: dict[str, Any] = asdict(self) | {"tasks": [task.to_json() for task in self.tasks]}
         if tuning := self.recipe.reading.tuning:
             saved["recipe"]["reading"]["tuning"] = tuning.sha256
         return {"kind": self.recipe.kind, **saved}

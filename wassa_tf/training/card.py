@@ -92,14 +92,14 @@ def _sections(model: Model) -> Iterator[str]:
         yield f"## Behaviour\nIn `wassa check`, {check['passed']} pass and {check['failed']} fail."
         yield _table(*check_table(check))
     if int8 := metrics.get("int8"):
-        verdict = "is the default on a CPU" if model.int8_suits else "is used only if you ask"
+        verdict = (
+            "is the default where it is quicker" if model.int8_suits else "is used only if you ask"
+        )
         yield f"## In int8\nAgainst float32. int8 {verdict}."
-        lines = ([it["change"], f"{it['found']:.3f}", f"{it['limit']:g}"] for it in int8["changes"])
+        lines = (
+            [row["change"], f"{row['found']:.3f}", f"{row['limit']:g}"] for row in int8["changes"]
+        )
         yield _table(("change", "found", "limit"), lines)
-        yield (
-            "Of the {texts:,} short texts of `wassa check`, {over} move by more than 0.25, and the "
-            "largest change is {largest:.2f}."
-        ).format(**int8["short_texts"])
     if audit := audit_tables(metrics):
         yield "## Audit"
         yield from map(_markdown, audit)
