@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wassa_tf.analysis import balance, figures, notes, provenance
+from wassa_tf.analysis import balance, figures, notes, provenance, rated
 from wassa_tf.analysis.figures import Comparison
 from wassa_tf.analysis.outcomes import Outcomes
 from wassa_tf.analysis.questions import (
@@ -23,8 +23,10 @@ from wassa_tf.analysis.sample import Sample
 from wassa_tf.analysis.study import LENGTH, Study, read_study
 from wassa_tf.analysis.variables import MISSING_CODE, Variable, read_numbers
 from wassa_tf.corpora.companions import name_of
+from wassa_tf.corpora.model_labels import class_columns, source_of
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
+from wassa_tf.labelling.ratings import FilledSheets, Sheets, as_list, paths_in
 from wassa_tf.scoring.columns import prefix_of
 from wassa_tf.scoring.conversations import (
     NO_CONTEXT,
@@ -52,6 +54,7 @@ def compare(
     writer_column: str | None = None,
     stimulus_column: str | None = None,
     labels: Mapping[str, str] | None = None,
+    ratings: Sheets = (),
     by_as: str | Mapping[str, str] | None = None,
     text_columns: str | Sequence[str] = (),
     conversation_column: str | None = None,
@@ -79,6 +82,7 @@ def compare(
             for that. "none" gives a result about these stimuli alone.
         labels: For a task, the column with the true ratings of a random sample of the rows, on
             any scale. Its contrasts then gain `corrected`, an estimate on that scale.
+        ratings: Or filled sheets that `wassa sample` drew from `data`. Raters are averaged.
         by_as: "groups" or "slope", to say which `by` holds, or that for each column of `by` or
             `controls`, as in {"week": "slope"}.
         text_columns: The column of answers, or several. By default, those scored or the only one.
@@ -102,7 +106,7 @@ def compare(
     page = None
     if report is not None:
         path = None if isinstance(data, pd.DataFrame) else Path(data)
-        page = Destinations([path], force).report(report)
+        page = Destinations([path, *paths_in(ratings)], force).report(report)
     frame, context = frame_with_context(data, conversation_column, context_column)
     comparison = analyse(
         frame,
@@ -117,6 +121,7 @@ def compare(
         writer_column=writer_column,
         stimulus_column=stimulus_column,
         labels=labels,
+        ratings=ratings,
         by_as=by_as,
         text_columns=_several(text_columns),
         model=model,
@@ -145,6 +150,7 @@ def analyse(
     writer_column: str | None = None,
     stimulus_column: str | None = None,
     labels: Mapping[str, str] | None = None,
+    ratings: Sheets = (),
     by_as: str | Mapping[str, str] | None = None,
     text_columns: Sequence[str] = (),
     model: str | Path | Predictor | None = None,
@@ -175,14 +181,23 @@ def analyse(
     everyone = Sample(study, [], np.ones(len(study.frame), bool))
     labels = dict(zip(labels or {}, columns((labels or {}).values(), "--labels"), strict=True))
     texts = list(dict.fromkeys(columns(text_columns, "--text-column")))
-    given = column_questions(study.frame, columns(score_columns, "--score"), texts, source)
+    sheets = FilledSheets(ratings, frame, source) if as_list(ratings) else None
+    named = columns(score_columns, "--score")
+    named = [part for name in named for part in class_columns(frame, name).values() or [name]]
+    given = column_questions(study.frame, named, texts, source)
     outcomes = Outcomes(tasks, labels, given)
     questions, predictor = _questions(frame, study, texts, context, model, precision, outcomes)
     if predictor is None or not predictor.reads_context:
         context = NO_CONTEXT
 
     comparison, described = Comparison({}, {}), []
-    for question in [*joined_across_groups(questions, study.by), *given]:
+    questions = [*joined_across_groups(questions, study.by), *given]
+    if sheets is not None:
+        tested = [
+            (one, task.name) for one in questions for task in one.tasks if outcomes.of(one, task)
+        ]
+        outcomes.ratings = rated.ratings_for(sheets, frame, tested)
+    for question in questions:
         wanted = {task.name: outcomes.of(question, task) for task in question.tasks}
         if not any(wanted.values()):
             continue
@@ -277,8 +292,19 @@ def _add_task(
 ) -> None:
     """Add an entry for a score, or one for each class."""
     study, design = sample.study, sample.design
-    if label_column := outcomes.label_column(question, task):
-        labels = _labels(task, cells_of(study.frame, label_column), study.source)[sample.used]
+    label_column = outcomes.label_column(question, task)
+    if ratings := outcomes.ratings.get(question.prefix + task.name):
+        if label_column:
+            raise InputError(f"{task.name} has both --labels and --ratings. Give one.")
+        label_column, raters = f"the ratings of {ratings.name}", ratings.by_rater.items()
+        by_rater = np.array(
+            [_labels(task, cells.rename(ratings.name), "A sheet") for _, cells in raters]
+        )
+        labels = np.ma.masked_invalid(by_rater).mean(axis=0).filled(np.nan)[study.rows]
+    elif label_column:
+        labels = _labels(task, cells_of(study.frame, label_column), study.source)
+    if label_column:
+        labels = labels[sample.used]
         labelled = figures.LabelledRows(sample, np.isfinite(labels).all(axis=1))
         seen = 0
         if predictor is not None and task.name in predictor.models and question.essays:
@@ -294,6 +320,9 @@ def _add_task(
         if label_column:
             figures.add_corrections(entry, sample, labelled, fit, labels[:, unit], not seen)
             entry["labels"] |= {"column": label_column, "seen_in_training": seen}
+            if ratings:
+                indexed = pd.Series(scores, study.frame.index[sample.used])
+                entry["labels"]["ratings"] = rated.agreement(ratings, by_rater[..., unit], indexed)
             if balance.labels_look_chosen(sample, labelled.rows, scores):
                 entry["labels"]["look_chosen"] = True
         comparison.results[question.prefix + name] = entry
@@ -327,6 +356,7 @@ def _describe(
         "text_column": question.text_column,
         "copies": list(question.copies),
         "score_column": question.score_column,
+        "llm": source_of(sample.study.frame, question.score_column or ""),
         "model": question.model,
         "models": [] if predictor is None else provenance.describe(predictor),
         "used": int(sample.used.sum()),

@@ -7,6 +7,7 @@ import wassa_tf
 from wassa_tf.analysis.design import INTERCEPT
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
 from wassa_tf.analysis.notes import left_out, rows_compared
+from wassa_tf.labelling.ratings import in_words
 from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.tasks import Figures
 
@@ -47,6 +48,12 @@ def references(text: str) -> list[str]:
 
 
 def _scoring(question: Figures) -> Iterator[str]:
+    if llm := question["llm"]:
+        yield (
+            f"Answers were rated by the language model {llm['llm'] or '[name it]'} for the "
+            f"construct {llm['construct']}, with wassa_tf."
+        )
+        return
     if question["score_column"]:
         yield f"{question['score_column']} was measured by [say how: the file does not]."
         return
@@ -154,6 +161,8 @@ def _correction(results: Figures) -> Iterator[str]:
     used = []
     for name, figures in corrected.items():
         labels = figures["labels"]
+        if "ratings" in labels:
+            yield f"For {name}, {in_words(labels['ratings'])} The sheets hid groups and scores."
         shows_r = figures["kind"] == "score" and labels["r"] is not None
         r = f", r = {labels['r']:.2f} with the {name} score" if shows_r else ""
         alone = ", used alone because the model was trained on some" * bool(

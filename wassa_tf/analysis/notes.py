@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wassa_tf.analysis.figures import FEWEST_LABELLED_WRITERS, META, estimates_in, scores_in
+from wassa_tf.labelling.ratings import in_words
 from wassa_tf.tasks import Figures
 
 _FEW_WRITERS = 10
@@ -176,6 +177,10 @@ def _of_question(question: Figures, meta: Figures) -> Iterator[str]:
 def _of_labels(figures: Figures) -> Iterator[str]:
     labels = figures["labels"]
     column = labels["column"]
+    if ratings := labels.get("ratings"):
+        yield f"For {figures['output']}, {in_words(ratings)}"
+        if ratings["unrated"]:
+            yield "If raters skipped the hard texts, those that they rated are not a random sample."
     few = {group: n for group, n in labels["writers"].items() if n < FEWEST_LABELLED_WRITERS}
     if few:
         counts = ", ".join(f"{group} has {count}" for group, count in few.items())

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from wassa_tf.analysis.figures import META
 from wassa_tf.analysis.questions import Question, units_of
 from wassa_tf.errors import InputError
+from wassa_tf.labelling.ratings import Ratings
 from wassa_tf.tables.cells import folded, listed
 from wassa_tf.tasks import Task
 
@@ -17,6 +18,7 @@ class Outcomes:
     ) -> None:
         self.tasks, self.labels = list(tasks), labels
         self.columns = [question.tasks[0].name for question in given]
+        self.ratings: dict[str, Ratings] = {}  # from filled sheets, by prefix and task
 
     def check(self, tasks: Sequence[tuple[str, Task]]) -> None:
         """Refuse names that match none of a model's `tasks`, each given with its prefix."""

@@ -57,6 +57,10 @@ def compare(
             help="True ratings for a random sample of the rows, to correct by. May be repeated.",
         ),
     ] = None,
+    ratings: Annotated[
+        list[Path] | None,
+        Option(metavar="SHEET", help="Or a filled sheet from `wassa sample`. May be repeated."),
+    ] = None,
     by_as: Annotated[
         list[str] | None,
         Option(
@@ -100,6 +104,7 @@ def compare(
         writer_column=writer_column,
         stimulus_column=stimulus_column,
         labels=label_columns,
+        ratings=ratings or (),
         by_as=kinds,
         text_columns=text_column or (),
         conversation_column=conversation_column,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from wassa_tf.tables.columns import essays_of
+from wassa_tf.tables.cells import parse_numbers, text_of
 
 
 def constructs_in(table: pd.DataFrame) -> dict[str, str]:
@@ -25,5 +25,15 @@ def source_of(table: pd.DataFrame, column: str) -> dict[str, str] | None:
     return {"llm": ", ".join(_values(table, "llm_model")), "construct": recorded.get(owner, name)}
 
 
+def class_columns(table: pd.DataFrame, column: str) -> dict[str, str]:
+    """If an LLM named classes in `table`'s `column`, each class's own column of 1s and 0s."""
+    if not column.startswith("llm_") or column.removeprefix("llm_") not in constructs_in(table):
+        return {}
+    parts = [name for name in map(str, table.columns) if name.startswith(f"{column}_")]
+    own = [name for name in parts if source_of(table, name) == source_of(table, column)]
+    has_words = parse_numbers(table[column])[1].any()
+    return {name.removeprefix(f"{column}_"): name for name in own if has_words}
+
+
 def _values(table: pd.DataFrame, column: str) -> list[str]:
-    return list(filter(None, dict.fromkeys(essays_of(table, column)))) if column in table else []
+    return list(filter(None, map(text_of, table[column].unique()))) if column in table else []

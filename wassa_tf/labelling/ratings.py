@@ -27,6 +27,14 @@ _NO_CLASS = ("", "na", "n/a", "nan", "?", "-", ".")  # "none" and "unknown" can 
 Sheets = Source | Sequence[Source]
 
 
+def as_list(sheets: Sheets) -> list[Source]:
+    return [sheets] if isinstance(sheets, Source) else list(sheets)
+
+
+def paths_in(sheets: Sheets) -> list[Path]:
+    return [Path(sheet) for sheet in as_list(sheets) if not isinstance(sheet, pd.DataFrame)]
+
+
 @dataclass(frozen=True)
 class Ratings:
     """What people made of one construct.
@@ -101,11 +109,10 @@ class FilledSheets:
     """
 
     def __init__(self, sheets: Sheets, frame: pd.DataFrame, source: str) -> None:
-        given = [sheets] if isinstance(sheets, Source) else list(sheets)
-        paths = pd.Index([Path(one).resolve() for one in given if isinstance(one, str | Path)])
+        paths = pd.Index([path.resolve() for path in paths_in(sheets)])
         if paths.has_duplicates:
             raise InputError(f"--ratings names {paths[paths.duplicated()][0].name} twice.")
-        self._sheets = [_Sheet(sheet) for sheet in given]
+        self._sheets = [_Sheet(sheet) for sheet in as_list(sheets)]
         self.text_column, self._keys = _find_keys(self._sheets[0], frame, source)
         texts = pd.Series(essays_of(frame, self.text_column), self._keys.to_numpy())
         for sheet in self._sheets:
@@ -116,25 +123,32 @@ class FilledSheets:
         """What the sheets have columns for. The first is the one that they were drawn with."""
         return list(dict.fromkeys(name for sheet in self._sheets for name in sheet.columns))
 
-    def match(self, wanted: Sequence[str]) -> dict[str, str]:
+    def match(self, wanted: Sequence[str], any_name: bool = False) -> dict[str, str]:
         """For each of the `wanted` tasks or scores that the sheets rate, which of `names` does.
 
-        Names decide, so llm_envy goes with envy. A column called "rating" goes with a lone one.
+        Names decide, so llm_envy goes with envy. A lone task also takes a column called "rating",
+        or with `any_name`, whatever the sheets were drawn for. A sheet that rates none is refused.
         """
         found = {
-            name: find_column(self.names, _without_rater(re.sub("^(pred_)?(llm_)?", "", name)))
-            for name in wanted
+            task: name
+            for task in wanted
+            if (name := find_column(self.names, _without_rater(task.removeprefix("llm_"))))
         }
-        if len(wanted) == 1 and not found[wanted[0]] and PLAIN_COLUMN in self.names:
-            return {wanted[0]: PLAIN_COLUMN}
-        return {name: rated for name, rated in found.items() if rated}
+        if len(wanted) == 1 and not found and (any_name or PLAIN_COLUMN in self.names):
+            found = {wanted[0]: PLAIN_COLUMN if PLAIN_COLUMN in self.names else self.names[0]}
+        for sheet in self._sheets:
+            if sheet.columns.keys().isdisjoint(found.values()):
+                raise InputError(
+                    f"{sheet.name} rates {listed(sheet.columns)}, which is not among "
+                    f"{listed(wanted)}. Name one of those with --task, or name the sheet's column "
+                    "after what it rates."
+                )
+        return found
 
     def ratings(self, name: str) -> Ratings:
         """Every rater's ratings of `name`, which is one of `names`."""
-        raters = []
-        for sheet in self._sheets:
-            if name not in sheet.columns:
-                raise InputError(f"{sheet.name} has no column for {name}, as the others have.")
+        sheets, raters = [sheet for sheet in self._sheets if name in sheet.columns], []
+        for sheet in sheets:
             filled = [rater for rater in sheet.raters(name) if rater.notna().any()]
             if not filled:
                 raise InputError(f"{sheet.name} has no ratings of {name} yet. Fill it in first.")
@@ -142,11 +156,11 @@ class FilledSheets:
         by_key = pd.concat(raters, axis=1, ignore_index=True)
         if len(set(map(pd.api.types.is_numeric_dtype, by_key.dtypes))) > 1:
             raise InputError(f"Some raters gave {name} numbers, and others words. Use one kind.")
-        scales = {sheet.scale for sheet in self._sheets}
+        scales = {sheet.scale for sheet in sheets}
         if len(scales) > 1:
             raise InputError("The sheets were drawn for different scales. Give those of one.")
         # A rater may have deleted the rows that they skipped.
-        drawn = max(len(by_key), *(sheet.drawn for sheet in self._sheets))
+        drawn = max(len(by_key), *(sheet.drawn for sheet in sheets))
         by_rater = by_key.reindex(self._keys.to_numpy()).set_axis(self._keys.index)
         return Ratings(name, by_rater, drawn, scales.pop())
 
@@ -262,5 +276,10 @@ def in_words(summary: Mapping[str, Any]) -> str:
         words += (
             f" On the {summary['rated_by_several']:,} that several rated, their agreement "
             f"(Krippendorff's alpha) was {summary['raters_alpha']:.2f}."
+        )
+    if None not in (summary.get("raters_r"), summary.get("score_r")):
+        words += (
+            f" On average, one rater's ratings had r = {summary['raters_r']:.2f} with another's, "
+            f"and r = {summary['score_r']:.2f} with the scores."
         )
     return words

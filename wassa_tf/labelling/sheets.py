@@ -20,6 +20,7 @@ from wassa_tf.tables.columns import (
     name_key,
     requested_column,
 )
+from wassa_tf.tables.previews import preview_rows
 from wassa_tf.tables.reading import open_table
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,9 @@ def write_sheet(
         if by is not None:
             groups = cells_of(frame, requested_column(frame.columns, by, "--by", table.name))
         keys = np.array(row_keys(texts))
-        drawn = _draw(groups[keys != ""].astype(object).map(_group_in), rows, seed)
+        previews = preview_rows(frame)
+        eligible = (keys != "") & (~previews | previews.all())
+        drawn = _draw(groups[eligible].astype(object).map(_group_in), rows, seed)
         if len(drawn) < rows:
             log.warning("%s has only %d texts, so all of them are drawn.", table.name, len(drawn))
         scale = "_{}to{}".format(*construct.scale) if construct and construct.scale else ""
