@@ -248,6 +248,7 @@ def test_the_model_behind_int8_scores_is_still_recognised(toy_int8):
     scored = toy_int8.predict(essays).assign(group=["a", "b"] * 20)
     results = wassa_tf.evaluate(essays, predictions=scored)
     assert list(results["models"].values()) == [[toy_int8.identity]]
+    assert "was trained on" in results["warnings"][0]
     meta = wassa_tf.compare(scored, by="group")["_meta"]
     assert [model["model"] for model in meta["questions"][0]["models"]] == [toy_int8.identity]
 

@@ -12,6 +12,7 @@ import wassa_tf
 from tests.toy import EXAMPLES
 from tests.toy_replies import chat_turns
 from wassa_tf.errors import InputError
+from wassa_tf.models.catalogue import shipped_folders
 
 RELEASED = Path(__file__).parent / "released"
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
@@ -82,3 +83,13 @@ def test_a_later_format_asks_for_an_upgrade():
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"format_version": 99}))
     with pytest.raises(InputError, match=r"version 99.*Upgrade"):
         wassa_tf.load("later")
+
+
+def test_only_a_shipped_model_has_a_shipped_name_in_pred_model():
+    for name, folder in shipped_folders().items():
+        assert wassa_tf.load(shutil.copytree(folder, Path(f"copy-{name}"))).identity.startswith(
+            f"{name}@"
+        )
+    settings = {"system": "base", "behaviour": False, "precision": "float32"}
+    own = wassa_tf.train(TRAIN[:30], "empathy", dev=TRAIN[30:60], out="base", **settings)
+    assert own.predict(ROWS)["pred_model"][0].startswith("custom-base@")

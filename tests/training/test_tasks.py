@@ -74,4 +74,6 @@ def test_a_writers_detail_that_is_the_label_is_not_also_read(toy_encoder):
     own, other = (recipe.writer_columns for _, recipe in plan.heads)
     assert "iri_fantasy" in set(other) - set(own)
     with pytest.raises(InputError, match="reads iri_fantasy"):
-        make_plan(Options("iri_fantasy", "base", encoder=toy_encoder, with_traits=True), TRAIN)
+        make_plan(
+            Options("iri_fantasy", system="base", encoder=toy_encoder, with_traits=True), TRAIN
+        )

@@ -62,7 +62,7 @@ def _database() -> Iterator[sqlite3.Connection]:
 
 
 class CachedEncoders:
-    """The eager twin of `LiveEncoders`. The encoder is loaded only if something is not cached.
+    """As `LiveEncoders`, but eager, and loading the encoder only if something is not cached.
 
     A key covers the encoder's weights, the precision, what is read, and the token ids, which in
     turn cover the cleaning, the cloze and the length limit.

@@ -9,7 +9,7 @@ from wassa_tf.encoder.training_ops import rearrange
 
 # Enough rows for matrix products to reach full speed, few enough to stay in the CPU's cache.
 TOKENS_IN_A_BATCH = 2048
-# Half batches in pairs are quicker: one fills the cores while the other is between products.
+# Two half-size batches at once are quicker: one uses the cores while the other runs small ops.
 _AT_ONCE = 2
 # oneDNN compiles a kernel for each shape that it meets, and keeps it: about 0.5 MB each.
 _ROWS_STEP, _LENGTH_STEP = 32, 8

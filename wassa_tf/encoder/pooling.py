@@ -73,6 +73,6 @@ class FrozenPool:
             found = states.onward(whole, self.depth, rows)
             found |= {n: states.after(n, rows) for n in set().union(*self.masks) if n <= whole}
             shape = [-1, self.mask_count * self.width]
-            at_masks = {n: tf.reshape(tf.cast(it, tf.float32), shape) for n, it in found.items()}
+            at_masks = {n: tf.reshape(tf.cast(x, tf.float32), shape) for n, x in found.items()}
             features += [tf.add_n([at_masks[n] for n in g]) / len(g) for g in self.masks]
         return tf.concat(features, axis=1)

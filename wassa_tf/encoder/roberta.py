@@ -157,7 +157,7 @@ class States:
     def onward(self, first: int, last: int, only: tf.Tensor) -> dict[int, tf.Tensor]:
         """The rows `only` after each layer above `first`, while the other rows stay as they were.
 
-        That is exact for one layer. Beyond it, it keeps much of what the layers add, nearly free.
+        That is exact for one layer. For more it is an approximation, at a small part of the cost.
         """
         assert self.encoder is not None
         states, moved = self.after(first), {}

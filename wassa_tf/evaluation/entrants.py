@@ -1,7 +1,6 @@
 """One side of an evaluation: a model that has yet to run, or predictions that are already made."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from wassa_tf.corpora.leaks import seen_rows, unseen_by_model
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation.prediction_files import parse_predictions, read_predictions, tasks_in
 from wassa_tf.metrics.measures import paired
-from wassa_tf.models.catalogue import find_model
+from wassa_tf.models.catalogue import model_with
 from wassa_tf.models.folder import Model
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.scoring.columns import identities_in
@@ -200,10 +199,8 @@ def from_columns(made: pd.DataFrame, name: str) -> Entrant:
     cells = made["pred_model"].dropna().astype(str).unique() if "pred_model" in made else ()
     identities = [it for cell in cells for it in identities_in(cell) if "@" in it]
     models: dict[str, Model] = {}
-    for identity in identities:
-        with suppress(InputError):  # the file may come from another machine
-            if (model := find_model(identity.rpartition("@")[0])).identity == identity:
-                models = {it: model for it in model.tasks if it in tasks} | models
+    for model in filter(None, map(model_with, identities)):  # some may be on another machine
+        models = {name: model for name in model.tasks if name in tasks} | models
     tasks |= {it: model.tasks[it] for it, model in models.items()}
     return Entrant(name, tasks, models, identities, made=made)
 

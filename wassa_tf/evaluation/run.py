@@ -26,7 +26,7 @@ from wassa_tf.scoring.conversations import ContextColumns, frame_with_context
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.scoring.submission import COLUMNS_OF_2023
 from wassa_tf.tables.columns import find_column, find_text_column
-from wassa_tf.tasks import Figures, OneOf, Scale, Score, SeveralOf, Task, check_names
+from wassa_tf.tasks import Metrics, OneOf, Scale, Score, SeveralOf, Task, check_names
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def evaluate(
     scale: Scale | None = None,
     precision: str | None = None,
     force: bool = False,
-) -> Figures:
+) -> Metrics:
     """Measure a model, or anyone's predictions, against labelled essays.
 
     With neither `model` nor `predictions`, this takes the pred_* columns of `data`, or else the

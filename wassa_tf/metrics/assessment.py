@@ -1,4 +1,4 @@
-"""Figures with their uncertainty: intervals, the audit, paired comparisons and seeds."""
+"""Metrics with their uncertainty: intervals, the audit, paired comparisons and seeds."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,7 @@ from wassa_tf.corpora.leaks import knows_writers, people, writer_groups
 from wassa_tf.metrics import bootstrap
 from wassa_tf.metrics.audit import audit
 from wassa_tf.metrics.measures import as_measured, auc_of, measure, paired, tasks_of
-from wassa_tf.tasks import Figures, Task
+from wassa_tf.tasks import Metrics, Task
 
 _LOWER_IS_BETTER = ("rmse",)
 
@@ -19,7 +19,7 @@ def assess(
     predictions: pd.DataFrame,
     tasks: Sequence[Task],
     unseen: np.ndarray | None = None,
-) -> Figures:
+) -> Metrics:
     """`measure`, with intervals and the audit.
 
     Args:
@@ -56,7 +56,7 @@ def headline_rows(
 
 def _with_intervals(
     corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]
-) -> Figures:
+) -> Metrics:
     results = measure(corpus, predictions, tasks)
     for task in tasks_of(results):
         rows, true, predicted = paired(corpus, predictions, task)
@@ -71,7 +71,7 @@ def _with_intervals(
 
 def compare(
     corpus: pd.DataFrame, a: pd.DataFrame, b: pd.DataFrame, tasks: Sequence[Task]
-) -> Figures:
+) -> Metrics:
     """By task, each metric of one side minus the other's, on the rows that both scored.
 
     Args:
@@ -81,7 +81,7 @@ def compare(
         tasks: As for `measure`.
     """
     writers = writer_groups(corpus)
-    results: Figures = {}
+    results: Metrics = {}
     for task in as_measured(tasks, corpus, a, b):
         rows = np.intersect1d(paired(corpus, a, task)[0], paired(corpus, b, task)[0])
         if not len(rows):
@@ -109,7 +109,7 @@ def compare_fairly(
     sides: Sequence[pd.DataFrame],
     unseen: Sequence[np.ndarray],
     tasks: Sequence[Task],
-) -> Figures:
+) -> Metrics:
     """`compare` under "comparison", on the rows new to both sides, with counts under "compared".
 
     If there are no such rows, the figures are those of all the rows, and neither side is better:
@@ -141,11 +141,11 @@ def _better(metric: str, interval: list[float] | None) -> str | None:
     return "a" if (interval[0] > 0) != (metric in _LOWER_IS_BETTER) else "b"
 
 
-def summarise_seeds(runs: Sequence[Figures]) -> Figures:
+def summarise_seeds(runs: Sequence[Metrics]) -> Metrics:
     """The median of each figure across `runs`, with each metric's best value under "peak"."""
     tasks = {task.name: task for run in runs for task in tasks_of(run)}
-    median: Figures = {name: {} for name in tasks}
-    peak: Figures = {name: {} for name in tasks}
+    median: Metrics = {name: {} for name in tasks}
+    peak: Metrics = {name: {} for name in tasks}
     for task in tasks.values():
         measured = [run[task.name] for run in runs if task.name in run]
         for name in measured[0]:

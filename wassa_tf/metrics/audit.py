@@ -8,12 +8,12 @@ import pandas as pd
 from wassa_tf.corpora.groups import GROUP_COLUMNS
 from wassa_tf.metrics import bootstrap
 from wassa_tf.metrics.measures import paired
-from wassa_tf.tasks import Figures, Score, Task
+from wassa_tf.tasks import Metrics, Score, Task
 
 SMALL_GROUP = 10  # writers
 
 
-def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Figures:
+def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Metrics:
     """Task -> detail -> the figures of each group. Details that nobody gave are left out.
 
     Args:
@@ -21,7 +21,7 @@ def audit(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]
         predictions: Their pred_* columns.
         tasks: What to measure.
     """
-    found: Figures = {}
+    found: Metrics = {}
     for task in tasks:
         rows, true, predicted = paired(corpus, predictions, task)
         scored = corpus.iloc[rows]
@@ -47,7 +47,7 @@ def _groups(names: pd.Series, numbers: pd.Series) -> dict[str, np.ndarray]:
     return groups | {"unknown": (names == "").to_numpy()} if groups and "" in order else groups
 
 
-def _figures(task: Task, true: np.ndarray, predicted: np.ndarray, rows: pd.DataFrame) -> Figures:
+def _figures(task: Task, true: np.ndarray, predicted: np.ndarray, rows: pd.DataFrame) -> Metrics:
     names, measured = audited_metrics(task), task.metrics(true, predicted)
     figures = {name: measured[name] for name in names}
     if isinstance(task, Score):

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.tasks import Figures, OneOf, Score, SeveralOf, Task, task_from_json
+from wassa_tf.tasks import Metrics, OneOf, Score, SeveralOf, Task, task_from_json
 from wassa_tf.tasks.classes import split_label
 from wassa_tf.tasks.metrics import finite, weighted_auc
 
 
-def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Figures:
+def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task]) -> Metrics:
     """The figures of each task that has labels and predictions, under the task's name.
 
     Args:
@@ -21,7 +21,7 @@ def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Tas
         tasks: What to measure. Those that could be measured are listed under "tasks".
     """
     tasks = as_measured(tasks, corpus, predictions)
-    results: Figures = {}
+    results: Metrics = {}
     for task in tasks:
         rows, true, predicted = paired(corpus, predictions, task)
         figures = task.metrics(true, predicted)
@@ -61,7 +61,7 @@ def auc_of(
     return partial(weighted_auc, is_true, probabilities)
 
 
-def tasks_of(results: Figures) -> list[Task]:
+def tasks_of(results: Metrics) -> list[Task]:
     """The tasks that `results` hold figures for."""
     return [task_from_json(saved) for saved in results["tasks"] if saved["name"] in results]
 

@@ -1,10 +1,11 @@
 """Where models live, and which one each task gets when the user names none."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from wassa_tf.errors import InputError
 from wassa_tf.files import shipped_file
-from wassa_tf.models.folder import Model, read_model
+from wassa_tf.models.folder import CUSTOM, Model, read_model
 from wassa_tf.tasks import SHIPPED, Score
 from wassa_tf.tasks.shipped import SUPPORT_TASKS, TURN_TASKS
 
@@ -39,6 +40,16 @@ def find_model(name: str | Path) -> Model:
     return read_model(folder)
 
 
+def model_with(identity: str) -> Model | None:
+    """The model that has this `Model.identity`: shipped, trained, or in a folder of its name."""
+    named = Path(identity.rpartition("@")[0].removeprefix(CUSTOM))
+    for folder in (named, *shipped_folders().values(), *_folders(TRAINED).values()):
+        with suppress(InputError, OSError):  # not a model, or a damaged one
+            if (model := read_model(folder)).identity == identity:
+                return model
+    return None
+
+
 def choose_models(name: str | Path | None) -> dict[str, Model]:
     """For each task, the model called `name`.
 
@@ -50,8 +61,11 @@ def choose_models(name: str | Path | None) -> dict[str, Model]:
         model = find_model(name)
         return dict.fromkeys(model.tasks, model)
     default = read_model(shipped_folders()[DEFAULT_MODEL])
-    candidates = [*(it for it in trained_models() if it.config["data"]["published"]), default]
-    return {task: next(it for it in candidates if task in it.tasks) for task in default.tasks}
+    candidates = [model for model in trained_models() if model.config["data"]["published"]]
+    return {
+        task: next((model for model in candidates if task in model.tasks), default)
+        for task in default.tasks
+    }
 
 
 def label_of(model: Model) -> str:
@@ -68,7 +82,7 @@ def headline(model: Model, name: str) -> str:
         value = results.get(name, {}).get(metric)
         return "undefined" if value is None else f"{value:.3f}"
 
-    # Users are on a study of their own, so a figure from one that was left out comes first.
+    # A user's study is new to the model, so prefer the figure from a study that was left out.
     metrics = model.metrics.get("left_out", model.metrics)
     text = f"{_HEADLINES[metric]} {figure(metrics)}"
     if any(head.predicts(name) and head.recipe.writer_columns for head in model.heads):
@@ -77,7 +91,7 @@ def headline(model: Model, name: str) -> str:
         elif "text_only" in metrics:  # no held-out essay had the details
             text += " from text alone"
 
-    # The shipped turn tasks' columns are no news to a user, as a column of their own is.
+    # Name the column of labels only if the user chose it. The shipped tasks' are fixed.
     column = None if task in (*TURN_TASKS, *SUPPORT_TASKS) else task.column
     own = [f"the column {column!r}"] if column else []
     if isinstance(task, Score) and task.scale != getattr(SHIPPED.get(name), "scale", None):

@@ -25,7 +25,7 @@ def convert_config(config: Json) -> Json:
     first = release_of(Path(data["files"][0]))
     official = bool(first and first.terms) or data["terms"] == OPEN_TERMS
     # A development set and its gold file are named too, and a user's own file has no known name.
-    known = all(release_of(Path(it)) or it.startswith("goldstandard") for it in data["files"])
+    known = all(release_of(Path(name)) or name.startswith("goldstandard") for name in data["files"])
     own = data["label_column"] or data["example"] or data["labels_replaced"] or data["extra_essays"]
     scales = {tuple(scale) for head in config["heads"] for scale in head["scales"].values()}
     published = official and known and not own and scales <= {BATSON_SCALE}
@@ -63,11 +63,11 @@ def convert_arrays(head: Json, arrays: Mapping[str, np.ndarray]) -> dict[str, np
     elif head["kind"] == "pvg" and names == ["emotion"]:
         layers = {"emotion": "classes"}
     parts = ((name.partition("/"), array) for name, array in arrays.items())
-    return {layers.get(layer, layer) + slash + rest: it for (layer, slash, rest), it in parts}
+    return {layers.get(layer, layer) + slash + rest: array for (layer, slash, rest), array in parts}
 
 
 def convert_metrics(metrics: Json, config: Json) -> Json:
-    """Figures now list their tasks, so that a table knows the kind of each."""
+    """Metrics now list their tasks, so that a table knows the kind of each."""
     tasks = {task["name"]: task for head in config["heads"] for task in head["tasks"]}
     nested = {
         key: convert_metrics(metrics[key], config)

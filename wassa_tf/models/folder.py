@@ -23,6 +23,7 @@ from wassa_tf.tasks import Task
 FORMAT_VERSION = 4
 _FIRST_WITH_TASKS = 3  # earlier formats knew three tasks by name
 WEIGHTS, INT8_CALIBRATION = "weights.safetensors", "int8.safetensors"
+CUSTOM = "custom-"  # before the name of a user's model, which is otherwise its system's
 _CONFIG_KEYS = {"name", "created", "data", "weights_sha256"}
 _METRICS_KEYS = {"measured_on", "history"}
 
@@ -59,7 +60,8 @@ class Model:
     @property
     def identity(self) -> str:
         """Its name and a short hash, as `pred_model` gives them."""
-        return f"{self.config['name']}@{self.sha256[:8]}"
+        prefix = CUSTOM * self.config.get("custom", False)
+        return f"{prefix}{self.config['name']}@{self.sha256[:8]}"
 
     @property
     def has_int8(self) -> bool:

@@ -86,7 +86,7 @@ class Scorer(keras.layers.Layer):
         texts, status = self.screen(essays)
         scored = status == SCORED
         rows = tf.where(scored)[:, 0]
-        outputs = self._score_screened(*(tf.gather(it, rows) for it in (texts, writer, context)))
+        outputs = self._score_screened(*(tf.gather(x, rows) for x in (texts, writer, context)))
 
         # Row 0 of each padded output is the blank that unscored essays get.
         places = tf.cumsum(tf.cast(scored, tf.int32)) * tf.cast(scored, tf.int32)
@@ -141,7 +141,7 @@ class Scorer(keras.layers.Layer):
             outputs |= results
 
         remarks = list(cut_notes.values())
-        if flags := [it[UNFAMILIAR] for it in raw.values() if UNFAMILIAR in it]:
+        if flags := [output[UNFAMILIAR] for output in raw.values() if UNFAMILIAR in output]:
             remarks.append(notes.unfamiliar_note(flags))
         if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:
             to_any_head = tf.reduce_any(list(unusable.values()), axis=0)
@@ -154,7 +154,9 @@ def _unusable(spec: HeadSpec, writer: tf.Tensor) -> tf.Tensor:
     flags = tf.math.is_nan(writer) & [name in spec.recipe.writer_columns for name in WRITER_COLUMNS]
     for name, codes in spec.codes.items():
         seen = writer_columns(writer, [name]) == tf.constant(codes, tf.float32)
-        flags |= ~tf.reduce_any(seen, axis=1, keepdims=True) & [name == it for it in WRITER_COLUMNS]
+        flags |= ~tf.reduce_any(seen, axis=1, keepdims=True) & [
+            name == column for column in WRITER_COLUMNS
+        ]
     return flags
 
 

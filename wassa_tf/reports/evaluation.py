@@ -12,14 +12,14 @@ from wassa_tf.reports import layout, plots
 from wassa_tf.reports.highlights import CHARACTERS_SHOWN, ESSAYS_SHOWN, Quote, highlighted_essay
 from wassa_tf.reports.pages import write_page
 from wassa_tf.tables.cells import text_of
-from wassa_tf.tasks import Figures, Score, SeveralOf
+from wassa_tf.tasks import Metrics, Score, SeveralOf
 
 
 def write_evaluation_report(
     out: str | Path,
     corpus: pd.DataFrame,
     predictions: pd.DataFrame,
-    results: Figures,
+    results: Metrics,
     title: str,
     history: Mapping[str, Mapping[str, Sequence[float]]] | None = None,
     unseen: np.ndarray | None = None,

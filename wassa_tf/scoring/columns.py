@@ -52,7 +52,7 @@ def model_cell(engine: Engine) -> str:
 
 def identities_in(cell: str) -> list[str]:
     """Each model's name and hash, from a `pred_model` cell."""
-    return [it.strip() for it in cell.strip().removesuffix(_INT8_MARK).split(" + ")]
+    return [name.strip() for name in cell.strip().removesuffix(_INT8_MARK).split(" + ")]
 
 
 def blank_scores(engine: Engine) -> pd.DataFrame:

@@ -72,7 +72,7 @@ class ContextColumns:
         return "--conversation-column" if self.conversation_column else "--context-column"
 
     def read_by(self, model: str, reads_context: bool) -> "ContextColumns":
-        """What `model` will read of these columns. One that was asked for in vain is refused."""
+        """What `model` will read of these columns. Naming one that it ignores is refused."""
         if self.asked and not reads_context:
             raise InputError(
                 f"{model} reads each text alone, so {self.option} would change nothing. Leave it "
@@ -85,7 +85,7 @@ class ContextColumns:
         if self.column is None:
             return frame
         names = [named] if isinstance(named, str) else list(named or ())
-        if self.column in (find_column(frame.columns, it) for it in names):
+        if self.column in (find_column(frame.columns, name) for name in names):
             raise InputError(
                 f"Column {quoted(self.column)} is both the --text-column and the {self.option}. "
                 "Give --text-column the column of replies, and the other option another."

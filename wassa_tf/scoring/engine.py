@@ -60,7 +60,7 @@ def no_context(rows: int) -> np.ndarray:
 
 
 def all_of(writer_sets: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    return tuple(name for name in WRITER_COLUMNS if any(name in it for it in writer_sets))
+    return tuple(name for name in WRITER_COLUMNS if any(name in names for names in writer_sets))
 
 
 def check_details(table: Table | pd.DataFrame, engine: Engine) -> None:
@@ -73,8 +73,8 @@ def run_in_batches(
     engine: Engine, essays: Sequence[str], writer: np.ndarray, context: np.ndarray
 ) -> Outputs:
     runs = [
-        engine.run(list(essays[it]), writer[it], context[it])
-        for it in batches(essays, context, *engine.most_at_once)
+        engine.run(list(essays[rows]), writer[rows], context[rows])
+        for rows in batches(essays, context, *engine.most_at_once)
     ]
     return {name: np.concatenate([outputs[name] for outputs in runs]) for name in runs[0]}
 

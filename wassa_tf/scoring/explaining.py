@@ -60,11 +60,13 @@ def explain(
     for batch in batches(essays, context, *engine.most_at_once):
         rows = range(len(essays))[batch]
         parts: dict[int, list[Part]] = {row: [] for row in rows if whole["status"][row] == 0}
-        variants = [(row, *it) for row in parts for it in _variants(essays[row], writer[row])]
+        variants = [
+            (row, *variant) for row in parts for variant in _variants(essays[row], writer[row])
+        ]
         if variants:
-            owners, removed, texts, details = zip(*variants, strict=True)
-            outputs = run_in_batches(engine, texts, np.array(details), context[list(owners)])
-            for at, (row, part) in enumerate(zip(owners, removed, strict=True)):
+            row_ids, removed, texts, details = zip(*variants, strict=True)
+            outputs = run_in_batches(engine, texts, np.array(details), context[list(row_ids)])
+            for at, (row, part) in enumerate(zip(row_ids, removed, strict=True)):
                 if moved := moves(row, outputs, at):
                     parts[row].append(part | moved)
         for row in parts:

@@ -235,7 +235,11 @@ class Predictor:
         start_tensorflow()
 
     def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:
-        return [(n, spec) for n, spec in enumerate(self.models[task].heads) if spec.predicts(task)]
+        return [
+            (index, spec)
+            for index, spec in enumerate(self.models[task].heads)
+            if spec.predicts(task)
+        ]
 
 
 def _text_columns(frame: pd.DataFrame, requested: str | Sequence[str] | None) -> list[str]:

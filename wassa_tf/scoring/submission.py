@@ -51,7 +51,9 @@ class SubmissionWriter:
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         given = {task.predicted for task in tasks}
-        self._files = {name: it for name, it in _COLUMNS.items() if given.intersection(it)}
+        self._files = {
+            name: columns for name, columns in _COLUMNS.items() if given.intersection(columns)
+        }
         if not given.issuperset(_COLUMNS[TURNS_FILE]):  # a user's own "polarity" is no entry
             self._files.pop(TURNS_FILE, None)
         if not self._files:

@@ -1,4 +1,4 @@
-"""What a run of `predict` has to say for itself."""
+"""The summary that `predict` prints: how many rows were scored, and with which notes."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -24,6 +25,7 @@ class Record:
     essays: int = 0
     history: dict[str, list[float]] = field(default_factory=dict)  # the losses, epoch by epoch
     picked_epoch: bool = False  # whether the held-out essays chose when to stop
+    resume_folder: Path | None = None  # to be removed once the model is safely saved
 
 
 class Head(keras.layers.Layer):
@@ -55,7 +57,7 @@ class Head(keras.layers.Layer):
 
     def has_learnt(self, task: Task) -> bool:
         """Whether its weights can start `task`: a scale may differ, but not a kind or a class."""
-        return any(it.kind == task.kind and it.outputs == task.outputs for it in self.spec.tasks)
+        return any(own.kind == task.kind and own.outputs == task.outputs for own in self.spec.tasks)
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
         """The layers that a model folder holds. Their names are part of its format."""

@@ -29,8 +29,6 @@ class Job:
     encoders: CachedEncoders
     start: Head | None = None  # the head to adapt
     nrc: Path | None = None  # the folder of the official NRC files
-    # Where a system that can resume adds its folders, to be removed once the model is safe.
-    leftovers: list[Path] = field(default_factory=list)
     # Parts that an earlier head of the same run has fitted, and that this one may copy.
     fitted: dict[Hashable, Any] = field(default_factory=dict)
 

@@ -46,11 +46,11 @@ class Recipe(ABC):
         return None
 
     def adapting(self, start: "Recipe") -> Self:
-        """It, changed so that a head can start from the weights of one made with `start`."""
+        """This recipe, changed so that its head can start from one made with `start`."""
         raise InputError("--start-from takes one of our own models, such as base, large or fast.")
 
     def for_data(self, train: pd.DataFrame) -> tuple[Self, list[str]]:
-        """It without the branches that the corpus `train` cannot feed, and their names."""
+        """This recipe without the branches whose inputs `train` lacks, and their names."""
         if lacking := [name for name in self.writer_columns if not mostly_has(train, [name])]:
             raise InputError(f"This system reads {', '.join(lacking)}, which the data lacks.")
         return self, []

@@ -23,7 +23,7 @@ SYSTEMS = {
     for name, description in package.SYSTEMS.items()
 }
 RECIPE_KINDS: dict[str, type[Recipe]] = {
-    it.kind: it for it in (cloze.ClozeRecipe, pvg.PvgRecipe, tuned.TuningRecipe)
+    recipe.kind: recipe for recipe in (cloze.ClozeRecipe, pvg.PvgRecipe, tuned.TuningRecipe)
 }
 
 

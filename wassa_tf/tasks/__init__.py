@@ -11,13 +11,16 @@ from wassa_tf.tasks.columns import check_names, output_names, tasks_in_columns
 from wassa_tf.tasks.kinds import KINDS, kind_of_labels, task_from_json
 from wassa_tf.tasks.score import Scale, Score
 from wassa_tf.tasks.shipped import SHIPPED
-from wassa_tf.tasks.task import Calibration, Figures, Task
+from wassa_tf.tasks.task import Calibration, Metrics, Task
+
+Figures = Metrics  # where results are not metrics, as in a comparison of groups
 
 __all__ = [
     "KINDS",
     "SHIPPED",
     "Calibration",
     "Figures",
+    "Metrics",
     "OneOf",
     "Scale",
     "Score",

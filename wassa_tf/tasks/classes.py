@@ -14,7 +14,7 @@ import pandas as pd
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import MISSING, folded, listed, number_in, parse_numbers, quoted
 from wassa_tf.tasks.score import Score
-from wassa_tf.tasks.task import Calibration, Figures, Task
+from wassa_tf.tasks.task import Calibration, Metrics, Task
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -108,7 +108,7 @@ class _Classes(Task):
         hot[~hot.any(axis=1)] = np.nan
         return hot
 
-    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Figures:
+    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Metrics:
         from wassa_tf.tasks import metrics  # SciPy is slow to import
 
         return metrics.of_classes(true, predicted, isinstance(self, SeveralOf))

@@ -14,18 +14,18 @@ from scipy.sparse import coo_array
 
 from wassa_tf.tasks.classes import OneOf, split_label
 from wassa_tf.tasks.score import Score
-from wassa_tf.tasks.task import Draws, Figures
+from wassa_tf.tasks.task import Draws, Metrics
 
 
 def finite(value: Any) -> float | None:
     return float(value) if value is not None and np.isfinite(value) else None
 
 
-def of_scores(true: ArrayLike, predicted: ArrayLike) -> Figures:
+def of_scores(true: ArrayLike, predicted: ArrayLike) -> Metrics:
     x, y = np.asarray(true, dtype=float), np.asarray(predicted, dtype=float)
     both = np.isfinite(x) & np.isfinite(y)
     x, y = x[both], y[both]
-    figures: Figures = dict.fromkeys(Score.metric_names)
+    figures: Metrics = dict.fromkeys(Score.metric_names)
     if len(x) > 0:
         figures["rmse"] = finite(np.sqrt(np.mean((x - y) ** 2)))
     if len(x) > 1:
@@ -45,10 +45,10 @@ def of_weighted_scores(true: np.ndarray, predicted: np.ndarray, weights: np.ndar
     }
 
 
-def of_classes(true: ArrayLike, predicted: ArrayLike, several: bool) -> Figures:
+def of_classes(true: ArrayLike, predicted: ArrayLike, several: bool) -> Metrics:
     x, y = np.asarray(true, dtype=str), np.asarray(predicted, dtype=str)
     both = (x != "") & (y != "")
-    figures: Figures = dict.fromkeys(OneOf.metric_names)
+    figures: Metrics = dict.fromkeys(OneOf.metric_names)
     if both.any():
         draws = of_weighted_classes(x[both], y[both], np.ones((1, both.sum())), several)
         figures = {name: finite(draws[name][0]) for name in figures}

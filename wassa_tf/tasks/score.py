@@ -10,7 +10,7 @@ import pandas as pd
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted, text_of
-from wassa_tf.tasks.task import Calibration, Figures, Task
+from wassa_tf.tasks.task import Calibration, Metrics, Task
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -139,7 +139,7 @@ class Score(Task):
             for name, value in zip(self.outputs, values, strict=True)
         }
 
-    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Figures:
+    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Metrics:
         from wassa_tf.tasks import metrics  # SciPy is slow to import
 
         return metrics.of_scores(true, predicted)

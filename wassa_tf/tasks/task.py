@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import tensorflow as tf
 
 Draws = dict[str, np.ndarray]  # each figure, in each resample of the essays
-Figures = dict[str, Any]  # an undefined figure is None, so that all of it is JSON
+Metrics = dict[str, Any]  # an undefined figure is None, so that all of it is JSON
 Calibration = dict[str, float]
 
 
@@ -92,7 +92,7 @@ class Task(ABC):
         """Each of `outputs`, [essays], from a head's `raw` outputs and its `calibration`."""
 
     @abstractmethod
-    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Figures:
+    def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Metrics:
         """Each of `metric_names`, and "n", over the rows with both `true` and `predicted`."""
 
     @abstractmethod

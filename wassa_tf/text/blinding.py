@@ -140,7 +140,7 @@ class Blinder(keras.layers.Layer):
         marked = tf.strings.regex_replace(texts, r"\pL+", rf"{_BREAK}\0{_BREAK}")
         pieces, segment_ids = _split(marked, _BREAK)
         any_case, as_typed = (
-            self.stand_ins.lookup(it) for it in (tf.strings.lower(pieces), pieces)
+            self.stand_ins.lookup(form) for form in (tf.strings.lower(pieces), pieces)
         )
         pieces = tf.where(any_case != "", any_case, tf.where(as_typed != "", as_typed, pieces))
         return _join(pieces, segment_ids, texts, "")

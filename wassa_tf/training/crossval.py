@@ -9,12 +9,12 @@ from wassa_tf.corpora.locating import Data
 from wassa_tf.metrics.assessment import assess, summarise_seeds
 from wassa_tf.metrics.measures import measure
 from wassa_tf.runtime import start_tensorflow
-from wassa_tf.tasks import Figures
+from wassa_tf.tasks import Metrics
 from wassa_tf.training.options import Options
 from wassa_tf.training.plan import make_plan
 
 
-def crossval(data: Data, options: Options, folds: int = 5, seeds: Sequence[int] = ()) -> Figures:
+def crossval(data: Data, options: Options, folds: int = 5, seeds: Sequence[int] = ()) -> Metrics:
     """The figures of the pooled out-of-fold predictions.
 
     Args:
@@ -31,11 +31,10 @@ def crossval(data: Data, options: Options, folds: int = 5, seeds: Sequence[int] 
 
     plan = fitting.screened(plan)
     among = splits.measurable(plan.data.train, plan.tasks)
-    corpus, runs = (
-        plan.data.train[among],
-        [fitting.out_of_fold(plan, folds, it, among) for it in seeds],
-    )
-    fitting.clean_up(plan)
+    corpus = plan.data.train[among]
+    records: list[fitting.Record] = []
+    runs = [fitting.out_of_fold(plan, folds, seed, among, records=records) for seed in seeds]
+    fitting.clean_up(records)
     about = {"system": plan.name, "folds": folds, "seeds": seeds}
     if len(runs) == 1:
         return assess(corpus, runs[0], plan.tasks) | about

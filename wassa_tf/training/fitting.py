@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from wassa_tf.runtime import choose_precision
 from wassa_tf.schema import CONTEXT_COLUMNS, STATUS_NOTES
 from wassa_tf.scoring.rows import prediction_frame
 from wassa_tf.systems.cloze.fit import fit_cloze
-from wassa_tf.systems.head import Head
+from wassa_tf.systems.head import Head, Record
 from wassa_tf.systems.job import Job, context_of, graph_inputs
 from wassa_tf.systems.pvg.fit import fit_pvg
 from wassa_tf.systems.tuned.fit import fit_tuned
@@ -36,7 +36,7 @@ def screened(plan: Plan) -> Plan:
     screen = screen_for([recipe for _, recipe in plan.heads])
 
     def scorable(corpus: pd.DataFrame) -> pd.DataFrame:
-        texts, status = (it.numpy() for it in screen(graph_inputs(corpus)[0]))
+        texts, status = (tensor.numpy() for tensor in screen(graph_inputs(corpus)[0]))
         for code, count in pd.Series(status[status > 0]).value_counts().items():
             logger.info("Leaving out %d of %d essays (%s).", count, len(corpus), STATUS_NOTES[code])
         foreign, left = (status == NOT_ENGLISH).sum(), (status == 0).sum()
@@ -65,7 +65,7 @@ def fit_heads(
 ) -> list[Head]:
     """Each task's heads, the preferred one first. `only_for` skips any those rows won't use."""
     nrc = None if plan.options.nrc is None else Path(plan.options.nrc)
-    job = Job((), train, dev, seed, encoders_for(plan), starting_head(plan), nrc, plan.leftovers)
+    job = Job((), train, dev, seed, encoders_for(plan), starting_head(plan), nrc)
     heads = []
     for tasks, preferred in plan.heads:
         for recipe in filter(None, (preferred, preferred.text_only())):
@@ -96,11 +96,17 @@ def predict(plan: Plan, heads: Sequence[Head], corpus: pd.DataFrame) -> pd.DataF
 
 
 def out_of_fold(
-    plan: Plan, folds: int, seed: int, among: np.ndarray, share: float = 1.0
+    plan: Plan,
+    folds: int,
+    seed: int,
+    among: np.ndarray,
+    share: float = 1.0,
+    records: list[Record] | None = None,
 ) -> pd.DataFrame:
     """The prediction for each training row `among`, by heads that never saw its writer.
 
     They learn from a `share` of the other writers.
+    `records`, if given, gains the record of each head, for `clean_up`.
     """
     predictions: list[pd.DataFrame] = []
     for train, held_out in splits.cross_validation(plan.data.train, folds, among):
@@ -109,7 +115,11 @@ def out_of_fold(
         train, dev = some_writers(train, share, seed), train[:0]
         if plan.needs_held_out:  # which must not be the essays that the fold is measured on
             train, dev = splits.set_aside(train, plan.tasks, seed)
-        predictions.append(predict(plan, fit_heads(plan, train, dev, seed, held_out), held_out))
+        heads = fit_heads(plan, train, dev, seed, held_out)
+        predictions.append(predict(plan, heads, held_out))
+        if records is not None:
+            records += [head.record for head in heads]
+        del heads  # or two folds' tuned encoders would be in memory at once
     return pd.concat(predictions).sort_index()
 
 
@@ -125,7 +135,7 @@ def encoders_for(plan: Plan) -> CachedEncoders:
     return CachedEncoders(choose_precision(plan.options.precision))
 
 
-def clean_up(plan: Plan) -> None:
+def clean_up(records: Iterable[Record]) -> None:
     """Until this is called, the same command would reuse every head that has been tuned."""
-    for folder in plan.leftovers:
+    for folder in filter(None, (record.resume_folder for record in records)):
         shutil.rmtree(folder, ignore_errors=True)

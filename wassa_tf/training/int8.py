@@ -11,7 +11,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.models.folder import Model, read_model, update_model, write_int8
 from wassa_tf.runtime import INT8
 from wassa_tf.scoring.predictor import Predictor
-from wassa_tf.tasks import Figures, Score
+from wassa_tf.tasks import Metrics, Score
 from wassa_tf.training.card import write_card
 
 _POINTS = 6  # the limits are for a scale of 1 to 7, and changes on other scales are brought to it
@@ -49,7 +49,7 @@ def calibrate_int8(folder: str | Path, texts: Sequence[str]) -> None:
     write_card(write_int8(model, calibrate(scorer.heads[0].checkpoint, depth, rows)))
 
 
-def measure_int8(folder: str | Path, essays: Sequence[str]) -> Figures:
+def measure_int8(folder: str | Path, essays: Sequence[str]) -> Metrics:
     """Compare int8 with float32, and record in the folder whether int8 may be its default.
 
     Args:

@@ -10,7 +10,7 @@ from wassa_tf.corpora.leaks import writer_groups
 from wassa_tf.errors import InputError
 from wassa_tf.metrics import bootstrap
 from wassa_tf.metrics.measures import auc_of, paired
-from wassa_tf.tasks import Figures, Score, Task
+from wassa_tf.tasks import Metrics, Score, Task
 from wassa_tf.tasks.metrics import finite
 
 _MOST_LABELS = 2000  # with more, the further fits cost minutes and the answer seldom matters
@@ -32,7 +32,7 @@ def learning_curves(
     predictions: pd.DataFrame,
     predict_with: Callable[[float], pd.DataFrame],
     share_trained_on: float = 1.0,
-) -> dict[str, Figures]:
+) -> dict[str, Metrics]:
     """For each task, r or AUC at a few numbers of labels, and a verdict.
 
     Args:

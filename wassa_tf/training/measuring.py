@@ -12,7 +12,7 @@ from wassa_tf.corpora.leaks import knows_writers, seen_rows, unseen_by_model
 from wassa_tf.metrics.assessment import assess, compare_fairly
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.systems.head import Head
-from wassa_tf.tasks import Figures
+from wassa_tf.tasks import Metrics
 from wassa_tf.training.fitting import fit_heads, out_of_fold, predict, starting_head
 from wassa_tf.training.learning_curve import learning_curves, some_writers
 from wassa_tf.training.plan import Plan
@@ -20,7 +20,7 @@ from wassa_tf.training.plan import Plan
 
 def on_held_out(
     plan: Plan, heads: Sequence[Head], dev: pd.DataFrame, unseen: np.ndarray
-) -> Figures:
+) -> Metrics:
     """The figures of `heads` on `dev`, where the rows `unseen` are by new writers."""
     predictions = predict(plan, heads, dev)
     metrics = assess(dev, predictions, plan.tasks, unseen) | _against_start(plan, dev, predictions)
@@ -50,7 +50,7 @@ def on_held_out(
     return metrics | {"measured_on": words + ", all by training writers" * (not unseen.any())}
 
 
-def in_folds(plan: Plan) -> Figures:
+def in_folds(plan: Plan) -> Metrics:
     """The figures of `plan`'s recipe, fitted afresh without each fold of its training essays."""
     among = splits.measurable(plan.data.train, plan.tasks)
     corpus, predictions = (
@@ -67,18 +67,20 @@ def in_folds(plan: Plan) -> Figures:
     return metrics | {"measured_on": f"{splits.FOLDS} folds {how} ({len(corpus):,} essays)"}
 
 
-def _against_start(plan: Plan, corpus: pd.DataFrame, adapted: pd.DataFrame) -> Figures:
+def _against_start(plan: Plan, corpus: pd.DataFrame, adapted: pd.DataFrame) -> Metrics:
     """Whether adapting helped: a paired comparison with the model as it was."""
     head = starting_head(plan)
     if plan.start is None or head is None or not any(map(head.spec.predicts, plan.data.tasks)):
         return {}
     # On the new labels' scales, or RMSE would only show that the scales differ.
     ours = {task.name: task for task in plan.tasks if head.has_learnt(task)}
-    head.spec = replace(head.spec, tasks=tuple(ours.get(it.name, it) for it in head.spec.tasks))
+    head.spec = replace(
+        head.spec, tasks=tuple(ours.get(task.name, task) for task in head.spec.tasks)
+    )
     name = plan.start.folder.name
     seen = seen_rows(corpus, plan.start.arrays("essays"))
     unseen = unseen_by_model(corpus, seen["trained_on"], seen["profiles"])
-    tasks = [it for it in plan.tasks if head.spec.predicts(it.name)]
+    tasks = [task for task in plan.tasks if head.spec.predicts(task.name)]
     sides = adapted, predict(plan, [head], corpus)
     # The adapted model inherits what the other has seen.
     comparison = compare_fairly(corpus, sides, (unseen, unseen), tasks)

@@ -1,84 +1,134 @@
-"""What a user can set about training, checked before anything slow begins."""
+"""What a user can set about training. Each option is declared here alone.
+
+The library's signature and its help, and the options of `wassa train` and `wassa crossval`, are
+made from these fields. So that `--help` stays quick, this file imports nothing slow at its top.
+"""
+
+# ruff: noqa: RUF009 (each of these calls gives a dataclass field)
+
+from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from wassa_tf.encoder.configs import LONG_TEXT
 from wassa_tf.errors import InputError
-from wassa_tf.labelling.ratings import Sheets
 from wassa_tf.runtime import check_precision
-from wassa_tf.systems.cloze.recipe import SYSTEMS as TEACHERS
-from wassa_tf.systems.recipe import Recipe
-from wassa_tf.tasks import Task
 
-_READING_SETTINGS = ("encoder", "max_tokens", "long_text")
-_WHOLE = ("seed", "max_tokens", "epochs", "batch_size", "train_layers")
-_POSITIVE = ("epochs", "learning_rate", "batch_size", "train_layers")
-_RECIPE_SETTINGS = (
-    *_POSITIVE,
-    "select_features",
-    "loss_weights",
-    "with_traits",
-    "teacher",
-    "behaviour",
-)
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from wassa_tf.corpora.companions import Source
+    from wassa_tf.corpora.locating import Data
+    from wassa_tf.tasks import Task
+
 _FEWEST_TOKENS = 80  # room for the longest appended sentences, and for some text
+
+
+def _option(typed_as: Any, help: str, default: Any = None, **metadata: Any) -> Any:
+    """An option, which has the type `typed_as` on the command line.
+
+    `metadata` may hold its `metavar` and `panel` there, whether it must be `positive`, and whether
+    it `sets` the field of the same name in the system's "recipe" or in its "preprocessor" config.
+    """
+    return field(default=default, metadata={"type": typed_as, "help": help, **metadata})
+
+
+_column = partial(_option, panel="Your own columns")
+_llm = partial(_option, panel="Labels from an LLM")
+_system = partial(_option, panel="Changing the system's recipe")
+_recipe, _preprocessor = partial(_system, sets="recipe"), partial(_system, sets="preprocessor")
 
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of `wassa_tf.train`, which documents them. None keeps the recipe's setting."""
+    """How to train. None keeps the system's own setting."""
 
-    task: str | Task | Sequence[str | Task] = "all"
-    system: str | None = None
-    seed: int = 0
-    precision: str | None = None
+    task: str | Task | Sequence[str | Task] = _option(
+        list[str],
+        "A column of labels, or several. Its kind is read from the labels unless it ends in "
+        '":score", ":class" or ":labels". "all" is the three usual tasks, or those of the model to '
+        "adapt. In Python, a `wassa_tf.tasks.Task` sets its own scale or classes.",
+        default="all",
+        metavar="NAME[:KIND]",
+    )
+    _: KW_ONLY
+    system: str | None = _option(str, "What to train, as `wassa models` lists them. Default: pvg.")
+    seed: int = _option(int, "The same seed repeats a run.", default=0)
+    precision: str | None = _option(str, "float32 or bfloat16. By default, the quicker here.")
 
-    text_column: str | None = None
-    label_column: str | None = None
-    writer_column: str | None = None
-    conversation_column: str | None = None
-    context_column: str | None = None
-    scale: tuple[float, float] | None = None
-    ratings: Sheets | None = None
-    llm_labels: str | Path | Sequence[str | Path] | None = None
-    alpha: float | None = None
-    extra: str | Path | None = None
-    nrc: str | Path | None = None
-    start_from: str | Path | None = None
+    text_column: str | None = _column(str, "The column of essays.")
+    label_column: str | None = _column(str, "The only task's labels, if not under its name.")
+    writer_column: str | None = _column(str, "The column of writers' ids.")
+    conversation_column: str | None = _column(str, "replies: the column of conversations' ids.")
+    context_column: str | None = _column(str, "replies: the column of the message answered.")
+    scale: tuple[float, float] | None = _column(
+        tuple[float, float], "The lowest and highest label of every score.", metavar="LOW HIGH"
+    )
+    ratings: Source | Sequence[Source] | None = _column(
+        list[Path], "Filled sheets that `wassa sample` drew from the data. They become its labels."
+    )
 
-    encoder: str | Path | None = None
-    max_tokens: int | None = None
-    long_text: str | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    batch_size: int | None = None
-    train_layers: int | None = None
-    select_features: bool | None = None
-    loss_weights: tuple[float, float, float] | None = None
-    with_traits: bool | None = None
-    teacher: str | None = None
-    behaviour: bool | None = None
+    llm_labels: str | Path | Sequence[str | Path] | None = _llm(
+        list[Path], "Files that `wassa label` wrote."
+    )
+    alpha: float | None = _llm(float, "Take the LLM's label where it differs by more than this.")
+    extra: str | Path | None = _llm(Path, "A file of essays to add, with the LLM's labels.")
+
+    start_from: str | Path | None = _system(
+        str, "A model of ours to adapt, such as base, by its name or folder.", metavar="MODEL"
+    )
+    teacher: str | None = _recipe(
+        str, "Our systems: learn the scores that this one fits, such as large.", metavar="SYSTEM"
+    )
+    with_traits: bool | None = _recipe(bool, "Our systems: also read the writers' nine traits.")
+    behaviour: bool | None = _recipe(
+        bool,
+        "Our systems: ignore typing and people's identity, and learn from the model-written texts. "
+        "Turn it off for a task that is about those things.",
+        negatable=True,
+    )
+    encoder: str | Path | None = _preprocessor(str, "An encoder's folder, or its name on the hub.")
+    max_tokens: int | None = _preprocessor(int, "The length of the encoder's window.")
+    long_text: str | None = _preprocessor(
+        str, "What is read of a longer text: head, tail, middle, sliding or parts."
+    )
+    epochs: int | None = _recipe(int, "The published systems: at most this many.", positive=True)
+    learning_rate: float | None = _recipe(float, "Their optimiser's highest rate.", positive=True)
+    batch_size: int | None = _recipe(int, "The essays in each of their steps.", positive=True)
+    train_layers: int | None = _recipe(
+        int, "IUCL and LLMPathy: tune only this many top layers.", metavar="K", positive=True
+    )
+    nrc: str | Path | None = _system(Path, "PVG: the folder of the official NRC files.")
+    select_features: bool | None = _recipe(
+        bool, "PVG: choose lexical features on the training set."
+    )
+    loss_weights: tuple[float, float, float] | None = _recipe(
+        tuple[float, float, float],
+        "PVG: the weights of its task's loss, and of its two side tasks'.",
+        metavar="SCORE HIGH EMOTION",
+    )
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():  # recipes are hashed, and saved as JSON
-            if isinstance(value, list | np.ndarray | np.generic) and name != "ratings":
-                plain = np.asarray(value, object if isinstance(value, list) else None).tolist()
-                object.__setattr__(self, name, tuple(plain) if isinstance(plain, list) else plain)
-        for name in _WHOLE:  # R's 3 is a float
-            if isinstance(value := getattr(self, name), float):
+        for option in fields(Options):
+            value = _plain(getattr(self, option.name))
+            if option.metadata["type"] is int and isinstance(value, float):  # R's 3 is a float
                 if not value.is_integer():
-                    raise InputError(f"{_flag(name)} must be a whole number, not {value}.")
-                object.__setattr__(self, name, int(value))
+                    raise InputError(f"{flag(option.name)} must be a whole number, not {value}.")
+                value = int(value)
+            if option.metadata.get("positive") and not (value is None or 0 < value < math.inf):
+                raise InputError(f"{flag(option.name)} must be above 0, not {value}.")
+            object.__setattr__(self, option.name, value)
+        self._check()
+
+    def _check(self) -> None:
+        from wassa_tf.encoder.configs import LONG_TEXT
+        from wassa_tf.systems.cloze.recipe import SYSTEMS as TEACHERS
+
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be from 0 to {2**31 - 1}, not {self.seed}.")
-        for name in _POSITIVE:
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise InputError(f"{_flag(name)} must be above 0, not {value}.")
         if self.max_tokens is not None and self.max_tokens < _FEWEST_TOKENS:
             raise InputError(f"--max-tokens must be at least {_FEWEST_TOKENS}.")
         if self.long_text not in (None, *LONG_TEXT):
@@ -94,25 +144,42 @@ class Options:
         if self.teacher not in (None, *TEACHERS):
             raise InputError(f"--teacher is one of {', '.join(TEACHERS)}.")
         if self.start_from is not None:
-            for name in (*_READING_SETTINGS, "teacher"):
+            for name in (*self.settings("preprocessor"), "teacher"):
                 if getattr(self, name) is not None:
-                    raise InputError(f"Give {_flag(name)} or --start-from, not both.")
+                    raise InputError(f"Give {flag(name)} or --start-from, not both.")
         check_precision(self.precision, float_for="training")
 
-    def applied_to(self, recipe: Recipe, system: str) -> Recipe:
-        """`system`'s `recipe` with the user's changes. One that it has no use for is refused."""
-        reading, settings = (
-            {name: value for name in names if (value := getattr(self, name)) is not None}
-            for names in (_READING_SETTINGS, _RECIPE_SETTINGS)
-        )
-        if foreign := settings.keys() - {field.name for field in fields(recipe)}:
-            raise InputError(f"{_flag(min(foreign))} does not apply to {system}.")
-        if "encoder" in reading:
-            reading["encoder"] = str(reading["encoder"])
-        if self.behaviour is False:
-            reading["blind"] = False
-        return replace(recipe, reading=replace(recipe.reading, **reading), **settings)
+    def settings(self, of: str) -> dict[str, Any]:
+        """The options that were given and that set a field `of` "recipe" or "preprocessor"."""
+        names = (option.name for option in fields(self) if option.metadata.get("sets") == of)
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
-def _flag(name: str) -> str:
+@dataclass(frozen=True)
+class DataOption:
+    data: Data = _option(
+        list[Path],
+        "A file or folder for each study, or in Python a DataFrame or `Corpus`. By default "
+        "WASSA_DATA, else ./data, else the open corpus, which is downloaded.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainArguments(Options, DataOption):
+    """All that `wassa_tf.train` takes: `data`, then the `Options`, then these."""
+
+    dev: Source | None = _option(Path, "A development set. Else some writers are held out.")
+    gold: Source | None = _option(Path, "Labels that follow the development set row by row.")
+    out: str | Path | None = _option(
+        Path, "A new folder for the model. By default, one under saved_models/trained/."
+    )
+
+
+def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def _plain(value: Any) -> Any:
+    """Tuples and Python's own numbers, since recipes are hashed, and saved as JSON."""
+    value = value.tolist() if type(value).__module__ == "numpy" else value
+    return tuple(map(_plain, value)) if isinstance(value, list) else value

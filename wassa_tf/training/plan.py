@@ -2,8 +2,8 @@
 
 import logging
 import math
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 
 from wassa_tf.corpora.companions import Source
 from wassa_tf.corpora.labels import requested_kinds
@@ -16,8 +16,8 @@ from wassa_tf.models.folder import Model
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.recipes import recipe_for, usual_tasks
 from wassa_tf.tables.columns import find_column
-from wassa_tf.tasks import SHIPPED, Figures, Score, Task
-from wassa_tf.training.options import Options
+from wassa_tf.tasks import SHIPPED, Metrics, Score, Task
+from wassa_tf.training.options import Options, flag
 from wassa_tf.training.rated import with_ratings
 
 logger = logging.getLogger(__name__)
@@ -31,11 +31,9 @@ class Plan:
     data: TrainingData
     system: str
     name: str  # the system's, with what was added to it or left out
-    heads: list[tuple[tuple[Task, ...], Recipe]]  # the tasks and the recipe of each
+    heads: Sequence[tuple[tuple[Task, ...], Recipe]]  # the tasks and the recipe of each
     start: Model | None  # the model to adapt
-    ratings: dict[str, Figures] = field(default_factory=dict)  # a summary of each task's sheets
-    # Fine-tuning's resume files, to be removed once the result is safe.
-    leftovers: list[Path] = field(default_factory=list)
+    ratings: Mapping[str, Metrics]  # a summary of each task's sheets
 
     @property
     def tasks(self) -> list[Task]:
@@ -50,7 +48,7 @@ def make_plan(
     options: Options, data: Data, dev: Source | None = None, gold: Source | None = None
 ) -> Plan:
     """Read and check everything that a run with `options` needs. See `wassa_tf.train`."""
-    ratings: dict[str, Figures] = {}
+    ratings: dict[str, Metrics] = {}
     if options.ratings is not None:
         options, data, ratings = with_ratings(options, data)
     start = None if options.start_from is None else _adaptable(options)
@@ -62,18 +60,19 @@ def make_plan(
     kinds = requested_kinds(requests, usual)
 
     def recipe_of(task: Task) -> Recipe:
-        return options.applied_to(recipe_for(system, task), system)
+        return _with_options(recipe_for(system, task), options, system)
 
-    # Which details to check must be known before the labels have told each task's kind.
+    # A task's kind is known only once its labels are read, but reading must already know which
+    # writers' details to check. So guess the recipes here, taking an unknown task for a score.
     likely = [recipe_of(known.get(name, Score(name))) for name in kinds]
     if (options.nrc or options.select_features) and not any(
-        getattr(it, "lexicons", 0) for it in likely
+        getattr(recipe, "lexicons", 0) for recipe in likely
     ):
         raise InputError(
             f"--nrc and --select-features need lexical features, which {system} does not use for "
             f"{', '.join(kinds)}. Try --system pvg-lexicons."
         )
-    details = list(dict.fromkeys(name for it in likely for name in it.writer_columns))
+    details = list(dict.fromkeys(name for recipe in likely for name in recipe.writer_columns))
     columns = {"text_column": options.text_column, "writer_column": options.writer_column}
     threads = {
         "conversation_column": options.conversation_column,
@@ -91,7 +90,7 @@ def make_plan(
         scale=options.scale,
         details=details,
         known=known,
-        also=[task for it in likely for task in it.side_tasks],
+        also=[task for recipe in likely for task in recipe.side_tasks],
     )
     if options.llm_labels or options.extra:
         llm = options.llm_labels, options.alpha, options.extra
@@ -121,6 +120,18 @@ def make_plan(
         notice = "Most of the data has no %s, so those branches are left out: this is %s."
         logger.info(notice, ", no ".join(absent), name)
     return Plan(options, loaded, system, name, heads, start, ratings)
+
+
+def _with_options(recipe: Recipe, options: Options, system: str) -> Recipe:
+    """`system`'s `recipe` with the user's changes. One that it has no use for is refused."""
+    reading, settings = options.settings("preprocessor"), options.settings("recipe")
+    if foreign := settings.keys() - {field.name for field in fields(recipe)}:
+        raise InputError(f"{flag(min(foreign))} does not apply to {system}.")
+    if "encoder" in reading:
+        reading["encoder"] = str(reading["encoder"])
+    if options.behaviour is False:
+        reading["blind"] = False
+    return replace(recipe, reading=replace(recipe.reading, **reading), **settings)
 
 
 def _adaptable(options: Options) -> Model:

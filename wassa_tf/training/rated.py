@@ -11,11 +11,11 @@ from wassa_tf.corpora.locating import Data, locate
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.ratings import FilledSheets
 from wassa_tf.tables.cells import listed
-from wassa_tf.tasks import Figures, Score, Task, kind_of_labels
+from wassa_tf.tasks import Metrics, Score, Task, kind_of_labels
 from wassa_tf.training.options import Options
 
 
-def with_ratings(options: Options, data: Data) -> tuple[Options, Data, dict[str, Figures]]:
+def with_ratings(options: Options, data: Data) -> tuple[Options, Data, dict[str, Metrics]]:
     """`options` and `data` as if the ratings were in the file, and each task's `Ratings.summary`.
 
     The sheets are those of the first file. For a task such as llm_envy, the rows that nobody rated

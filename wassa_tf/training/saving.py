@@ -13,7 +13,7 @@ from wassa_tf.corpora.splits import measurable
 from wassa_tf.files import shipped_file
 from wassa_tf.models.folder import write_model
 from wassa_tf.systems.head import Head
-from wassa_tf.tasks import Figures
+from wassa_tf.tasks import Metrics
 from wassa_tf.training.card import write_card
 from wassa_tf.training.fitting import encoders_for
 from wassa_tf.training.plan import Plan
@@ -25,12 +25,14 @@ def save(
     heads: Sequence[Head],
     train: pd.DataFrame,
     dev: pd.DataFrame,
-    metrics: Figures,
+    metrics: Metrics,
 ) -> None:
     """Fill `folder`. The `heads` learnt from `train`, and `dev` may have picked their epochs."""
     examples = essay_hashes(pd.read_csv(shipped_file("examples/train.csv"))["essay"])
     calibrating = dev if plan.needs_held_out else train[measurable(train, plan.tasks)]
-    all_known = "thread" not in train and all(knows_writers(it) for _, it in train.groupby("study"))
+    all_known = "thread" not in train and all(
+        knows_writers(study) for _, study in train.groupby("study")
+    )
     data = {
         "files": plan.data.sources,
         "terms": plan.data.terms,
@@ -46,20 +48,22 @@ def save(
             if f"llm_{task.name}" in train and train[f"llm_{task.name}"].notna().any()
         },
         "model_labels": plan.data.model_labels,
-        "ratings": plan.ratings,
+        "ratings": dict(plan.ratings),
         "extra_essays": int(train["extra"].sum()) if "extra" in train else 0,
     }
-    hashes = seen_hashes(train, dev if any(it.record.picked_epoch for it in heads) else dev[:0])
+    hashes = seen_hashes(train, dev if any(head.record.picked_epoch for head in heads) else dev[:0])
     if plan.start is not None:  # what it learnt before counts as seen too
         before = plan.start.config["data"]
         terms = ". ".join(each_of(before["terms"], before.get("start_terms", "")))
         data |= {"started_from": plan.start.folder.name, "start_terms": terms}
         data["published"] = plan.data.published and before["published"]
         hashes = {
-            kind: np.union1d(it, hashes[kind]) for kind, it in plan.start.arrays("essays").items()
+            kind: np.union1d(known, hashes[kind])
+            for kind, known in plan.start.arrays("essays").items()
         }
     about = {
         "name": plan.name,
+        "custom": True,  # the recipes clear this for the models that we ship
         "system": plan.system,
         "seed": plan.options.seed,
         "precision": encoders_for(plan).precision,
@@ -73,7 +77,8 @@ def save(
         "training_essays": [head.record.essays for head in heads],
         "history": {
             task.name: {
-                it: np.round(head.record.history[it], 4).tolist() for it in ("loss", "val_loss")
+                loss: np.round(head.record.history[loss], 4).tolist()
+                for loss in ("loss", "val_loss")
             }
             for head in reversed(heads)  # each task keeps its preferred head's
             for task in head.spec.tasks
@@ -81,5 +86,5 @@ def save(
         },
     }
     write_card(
-        write_model(folder, about, [(it.spec, it.arrays()) for it in heads], hashes, metrics)
+        write_model(folder, about, [(head.spec, head.arrays()) for head in heads], hashes, metrics)
     )

@@ -89,7 +89,9 @@ class SubwordTokenizer(keras.layers.Layer):
         if words := [token["content"] for token in added if not token["special"]]:
             raise unsupported(self.folder, f"added tokens such as {words[0]!r}")
 
-        ids = self._load(description["model"], steps) | {it["content"]: it["id"] for it in added}
+        ids = self._load(description["model"], steps) | {
+            token["content"]: token["id"] for token in added
+        }
         control = next((tokens for tokens in _CONTROL_TOKENS if ids.keys() >= {*tokens}), None)
         if control is None:
             raise unsupported(self.folder, "control tokens of its own")
@@ -116,7 +118,7 @@ class SubwordTokenizer(keras.layers.Layer):
     def _tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
         chunks, segment_ids = self._split(texts)
         distinct, which = tf.unique(chunks)
-        ids, id_splits = (tf.cast(it, tf.int32) for it in self._encode(distinct))
+        ids, id_splits = (tf.cast(part, tf.int32) for part in self._encode(distinct))
         starts, ends = tf.gather(id_splits, which), tf.gather(id_splits, which + 1)
         places = tf.raw_ops.RaggedRange(starts=starts, limits=ends, deltas=1, Tsplits=tf.int32)
         text_splits = tf.gather(places.rt_nested_splits, row_splits(segment_ids, tf.size(texts)))

@@ -29,7 +29,8 @@ def fit_pvg(recipe: PvgRecipe, job: Job) -> PvgHead:
     preprocessor = preprocessor_for(recipe.reading)
     pool = FrozenPool.of(recipe.pooling, recipe.reading, preprocessor.checkpoint)
     train, dev = (
-        preprocessor.read(*graph_inputs(it), job.encoders, [pool]) for it in (job.train, job.dev)
+        preprocessor.read(*graph_inputs(rows), job.encoders, [pool])
+        for rows in (job.train, job.dev)
     )
     spec, nrc = HeadSpec(job.tasks, recipe), lexicons.official_nrc(job.nrc) if job.nrc else None
     _describe_writers(spec, recipe, job.train)
@@ -64,7 +65,7 @@ def _batches(examples: Examples, size: int, seed: int) -> tf.data.Dataset:
     """In a new order each epoch. Shuffling row numbers is far quicker than shuffling rows."""
     count = len(examples[0]["text"])
     rows = tf.data.Dataset.range(count).shuffle(count, seed).batch(size)
-    return rows.map(lambda batch: tf.nest.map_structure(lambda it: tf.gather(it, batch), examples))
+    return rows.map(lambda batch: tf.nest.map_structure(lambda x: tf.gather(x, batch), examples))
 
 
 def _scaler(values: np.ndarray) -> tuple[tuple[float, ...], ...]:

@@ -91,7 +91,9 @@ class PvgHead(Head):
             means = {name: tf.zeros_like(inputs[name]) for name in self.lexical}
             variants[task.name + WITHOUT_LEXICONS] = inputs | means
         output = main_output(task)
-        return {name: self.network(it, training=False)[output] for name, it in variants.items()}
+        return {
+            name: self.network(inputs, training=False)[output] for name, inputs in variants.items()
+        }
 
     def stored_layers(self) -> Sequence[layers.Layer]:
         return self.network.layers

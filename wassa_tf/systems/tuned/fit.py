@@ -56,7 +56,7 @@ def fit_tuned(recipe: TuningRecipe, job: Job) -> TunedHead:
 
     run = _run_hash(job, recipe, rows, targets, dev_targets)
     with resumable(run, [*head.variables, *stepper.optimizer.variables]) as last_epoch:
-        job.leftovers.append(last_epoch.path.parent)
+        head.record.resume_folder = last_epoch.path.parent
         history = last_epoch.restore() or {"loss": [], "val_loss": [], "val_figure": []}
         first = len(history["loss"])
         if first:

@@ -20,7 +20,8 @@ class FusedAdamW:
         self.recipe, self.weights, self.steps = recipe, weights, steps
         self.done = tf.Variable(0.0, trainable=False)
         self.momentums, self.velocities = (
-            [tf.Variable(tf.zeros(it.shape), trainable=False) for it in weights] for _ in range(2)
+            [tf.Variable(tf.zeros(weight.shape), trainable=False) for weight in weights]
+            for _ in range(2)
         )
 
     @property

@@ -25,7 +25,8 @@ class LastEpoch:
     def save(self, history: History, first: int | None = None) -> None:
         """A finished run keeps only the `first` variables: it needs no optimiser."""
         arrays = {
-            str(index): np.asarray(it.numpy()) for index, it in enumerate(self.variables[:first])
+            str(index): np.asarray(variable.numpy())
+            for index, variable in enumerate(self.variables[:first])
         }
         with atomic_file(self.path) as draft:
             safetensors.numpy.save_file(arrays, draft, {"history": json.dumps(history)})
