@@ -281,8 +281,8 @@ def test_a_models_own_label_column_is_remembered(essays):
 @pytest.mark.parametrize("saved", [False, True])
 def test_a_rival_cannot_win_on_its_training_essays(essays, predictions, wassa, monkeypatch, saved):
     rival = Memoriser(essays, known=120)
-    monkeypatch.setattr(entrants, "load", lambda name: rival)
-    monkeypatch.setattr(entrants, "find_model", lambda name: rival)
+    monkeypatch.setattr(entrants, "load", lambda *_: rival)
+    monkeypatch.setattr(entrants, "model_with", lambda identity: rival)
     rival.predict(essays[["essay"]]).assign(pred_model=rival.identity).to_csv("rival.csv")
     essays.join(predictions).to_csv("ours.csv")
     arguments = "ours.csv", "--against", "rival.csv" if saved else "memoriser"
@@ -302,7 +302,7 @@ def test_saved_scores_say_when_their_training_essays_cannot_be_checked(essays, m
     table = essays.rename(columns={"essay": "Q4"}).assign(Q7=essays["essay"] + " More.")
     table = table.assign(pred_empathy=essays["empathy"], pred_model=model.identity)
     assert "was not found" in evaluate(table)["warnings"][0]
-    monkeypatch.setattr(entrants, "find_model", lambda name: model)
+    monkeypatch.setattr(entrants, "model_with", lambda identity: model)
     assert "No column of essays" in evaluate(table)["warnings"][0]
     assert evaluate(table.assign(pred_text_column="Q4"))["seen_rows"] == 30
 

@@ -91,8 +91,8 @@ class Entrant:
             )
         if self.identities and not self.models:
             yield (
-                f"The model behind {self.name}, {' + '.join(self.identities)}, was not found by "
-                "that name, so it is not known whether it was trained on these essays."
+                f"The model behind {self.name}, {' + '.join(self.identities)}, was not found, "
+                "so it is not known whether it was trained on these essays."
             )
         elif self.models and not corpus["essay"].any():
             yield (
