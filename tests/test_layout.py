@@ -40,7 +40,7 @@ def test_no_two_packages_import_each_other():
 
 
 def test_no_files_import_each_other_in_a_circle():
-    # The tasks import their metrics late, since SciPy is slow to import.
+    # The one exception: a task computes its metrics, which take their names from it.
     order = list(
         TopologicalSorter(IMPORTS | {"tasks.metrics": set()}).static_order()
     )  # a CycleError names the circle

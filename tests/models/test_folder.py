@@ -13,6 +13,7 @@ from tests.toy import EXAMPLES
 from tests.toy_replies import chat_turns
 from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import shipped_folders
+from wassa_tf.training.int8 import calibrate_int8
 
 RELEASED = Path(__file__).parent / "released"
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
@@ -93,3 +94,13 @@ def test_only_a_shipped_model_has_a_shipped_name_in_pred_model():
     settings = {"system": "base", "behaviour": False, "precision": "float32"}
     own = wassa_tf.train(TRAIN[:30], "empathy", dev=TRAIN[30:60], out="base", **settings)
     assert own.predict(ROWS)["pred_model"][0].startswith("custom-base@")
+
+
+@pytest.mark.parametrize("name", ["replies", "llmpathy"])
+def test_a_released_model_can_be_calibrated_for_int8(name):
+    folder = shutil.copytree(RELEASED / "format-3" / name, Path("copy"))
+    calibrate_int8(folder, TRAIN["essay"][10:30])
+    expected = pd.read_csv(RELEASED / f"format-3/{name}.csv").iloc[:, 0]
+    found = wassa_tf.load(folder, "int8").predict(ROWS)
+    assert found["pred_model"][0].endswith(" (int8)")
+    pd.testing.assert_series_equal(found[expected.name], expected, atol=0.05)

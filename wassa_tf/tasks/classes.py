@@ -109,7 +109,7 @@ class _Classes(Task):
         return hot
 
     def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Metrics:
-        from wassa_tf.tasks import metrics  # SciPy is slow to import
+        from wassa_tf.tasks import metrics  # which imports this file
 
         return metrics.of_classes(true, predicted, isinstance(self, SeveralOf))
 

@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
-from scipy.sparse import coo_array
 
 from wassa_tf.tasks.classes import OneOf, split_label
 from wassa_tf.tasks.score import Score
@@ -22,6 +20,8 @@ def finite(value: Any) -> float | None:
 
 
 def of_scores(true: ArrayLike, predicted: ArrayLike) -> Metrics:
+    from scipy import stats  # slow to import, and a refusal of bad input must not wait for it
+
     x, y = np.asarray(true, dtype=float), np.asarray(predicted, dtype=float)
     both = np.isfinite(x) & np.isfinite(y)
     x, y = x[both], y[both]
@@ -121,6 +121,8 @@ def _correlation(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarra
 
 def _ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each row's rank within each resample, with ties sharing their mean rank."""
+    from scipy.sparse import coo_array
+
     distinct, codes = np.unique(values, return_inverse=True)
     places = np.arange(len(codes)), codes
     tied = weights @ coo_array((np.ones(len(codes)), places), shape=(len(codes), len(distinct)))

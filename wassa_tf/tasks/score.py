@@ -140,7 +140,7 @@ class Score(Task):
         }
 
     def metrics(self, true: np.ndarray, predicted: np.ndarray) -> Metrics:
-        from wassa_tf.tasks import metrics  # SciPy is slow to import
+        from wassa_tf.tasks import metrics  # which imports this file
 
         return metrics.of_scores(true, predicted)
 
