@@ -65,7 +65,7 @@ def _write_unigram(folder, essays):
 
 
 def write_toy_encoder(folder, seed=0, family="roberta"):
-    """`family` is "roberta", "bert" or "xlm-roberta". The last two need tensorflow-text to run."""
+    """`family` is "roberta", "bert" or "xlm-roberta". The last needs tensorflow-text to run."""
     folder.mkdir(parents=True, exist_ok=True)
     write = {"roberta": _write_bpe, "bert": _write_wordpiece, "xlm-roberta": _write_unigram}[family]
     vocabulary_size = write(folder, pd.read_csv(EXAMPLES / "train.csv")["essay"])

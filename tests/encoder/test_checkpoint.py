@@ -127,7 +127,6 @@ def test_a_name_that_is_nowhere_is_no_such_model(fake_hub, tmp_path):
         ({"position_embedding_type": "relative_key"}, "position_embedding_type relative_key"),
         ({"is_decoder": True}, "is_decoder True"),
         ({"num_attention_heads": None}, "no whole number for num_attention_heads"),
-        ({"model_type": "bert"}, "needs tensorflow-text.*Windows"),
         ({"model_type": "xlm-roberta"}, "needs tensorflow-text.*Windows"),
     ],
 )

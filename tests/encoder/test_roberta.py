@@ -74,7 +74,8 @@ def test_hidden_states_of_bert_and_xlm_r_are_pytorchs(name):
 
 @pytest.mark.parametrize(("family", "most"), [("bert", 514), ("xlm-roberta", 512)])
 def test_the_other_families_fill_every_position_and_survive_an_export(tmp_path, family, most):
-    pytest.importorskip("tensorflow_text")
+    if family == "xlm-roberta":
+        pytest.importorskip("tensorflow_text")
     folder = write_toy_encoder(tmp_path / family, family=family)
     preprocess = RobertaPreprocessor(folder, max_tokens=1000)
     essays = keras.Input((), dtype="string")

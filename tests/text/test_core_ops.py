@@ -4,14 +4,17 @@ import unicodedata
 import pytest
 import tensorflow as tf
 
-from wassa_tf.encoder.tokenizers.bpe import Tokenizer
+from tests.toy import write_toy_encoder
+from wassa_tf.encoder.tokenizers.loading import load_tokenizer
 from wassa_tf.text.cleaning import Cleaner
 from wassa_tf.text.screening import Screen
 from wassa_tf.text.unicode import Fold
 
 
-def test_the_english_text_graph_needs_neither_text_ops_nor_icu(toy_encoder):
-    screen, cleaner, tokenizer = Screen(), Cleaner(), Tokenizer(toy_encoder)
+@pytest.mark.parametrize("family", ["roberta", "bert"])
+def test_the_english_text_graph_needs_neither_text_ops_nor_icu(tmp_path, family):
+    tokenizer = load_tokenizer(write_toy_encoder(tmp_path, family=family))
+    screen, cleaner = Screen(), Cleaner()
     whole = tf.function(lambda essays: tokenizer(cleaner(screen(essays)[0])), autograph=False)
     graph = whole.get_concrete_function(tf.TensorSpec([None], tf.string)).graph.as_graph_def()
     nodes = [*graph.node, *(node for it in graph.library.function for node in it.node_def)]

@@ -72,6 +72,12 @@ def test_toy_ids_equal_the_reference(toys, family, texts):
     assert ids(ours, texts) == reference_ids(library_tokenizer(ours.folder), texts)
 
 
+def test_a_word_is_unknown_if_it_is_too_long_or_any_part_of_it_is(toys):
+    ours = toys["bert"]
+    texts = ["ж" * 100, "ж" * 101, "sadщ sad щsad sadщing sading", "q" * 50_000 + " sad"]
+    assert ids(ours, texts) == reference_ids(library_tokenizer(ours.folder), texts)
+
+
 @pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
 def test_a_typed_control_token_is_text(toys, family):
     ours = toys[family]

@@ -107,7 +107,7 @@ def check_config(name: str, folder: Path) -> None:
     for size in _SIZES:
         if not isinstance(config.get(size), int):
             raise damaged(folder, f"config.json gives no whole number for {size}")
-    if kind != "roberta":
+    if kind == "xlm-roberta":
         require_text_ops(name)
 
 
@@ -115,6 +115,6 @@ def require_text_ops(name: str) -> None:
     if importlib.util.find_spec("tensorflow_text") is None:
         raise InputError(
             f"The tokenizer of {name} needs tensorflow-text, which is not installed and has no "
-            "build for Windows. There, use WSL or an English RoBERTa model, such as the default. "
+            "build for Windows. There, use WSL or an English model, such as the default. "
             "Elsewhere, run: pip install tensorflow-text"
         )

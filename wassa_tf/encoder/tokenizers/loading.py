@@ -10,6 +10,7 @@ from wassa_tf.encoder.tokenizers.subwords import (
     read_description,
     unsupported,
 )
+from wassa_tf.encoder.tokenizers.wordpiece import WordPieceTokenizer
 from wassa_tf.errors import InputError
 
 
@@ -31,11 +32,12 @@ def _class_for(folder: Path, description: Description) -> type[SubwordTokenizer]
     kind = model.get("type", untyped)
     if kind == "BPE":
         return Tokenizer
-    if kind not in ("WordPiece", "Unigram"):
+    if kind == "WordPiece":
+        return WordPieceTokenizer
+    if kind != "Unigram":
         raise unsupported(folder, f"a {kind} model")
     # Imported only now, so that English models run where tensorflow-text cannot be installed.
     require_text_ops(str(folder))
     from wassa_tf.encoder.tokenizers.sentencepiece import SentencePieceTokenizer
-    from wassa_tf.encoder.tokenizers.wordpiece import WordPieceTokenizer
 
-    return WordPieceTokenizer if kind == "WordPiece" else SentencePieceTokenizer
+    return SentencePieceTokenizer
