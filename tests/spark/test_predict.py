@@ -14,6 +14,7 @@ import pytest
 import wassa_tf.spark
 from tests.toy import EXAMPLES, write_toy_encoder
 from tests.toy_replies import chat_turns, train_toy_replies
+from tests.toy_student import train_toy_student
 from wassa_tf.errors import InputError
 from wassa_tf.schema import WRITER_COLUMNS
 from wassa_tf.scoring.files import score_file
@@ -107,6 +108,13 @@ def test_two_models_in_one_session_each_match_predict_py(
         assert_matches_predict_py(table.to_pandas(), model)
         assert table["pred_distress"].null_count == 5  # null, and not NaN
     assert len(spark.sparkContext.listArchives) == 2
+
+
+def test_a_model_that_holds_its_encoder_matches_predict_py(spark, essays, tmp_path):
+    model = train_toy_student(tmp_path)
+    scored = wassa_tf.spark.predict(read(spark, essays), model, precision="float32")
+    hidden = model.rename("hidden")
+    assert_matches_predict_py(scored.toArrow().to_pandas(), hidden)
 
 
 def test_input_columns_are_untouched(spark, base, originals_hidden):

@@ -1,18 +1,18 @@
-"""Finding an encoder's files: in a local folder, or on the hub at a recorded revision."""
+"""Finding an encoder's files: in a model, in a folder, or on the hub at a recorded revision."""
 
 import functools
 import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import safetensors
 
 from wassa_tf.encoder import families
-from wassa_tf.encoder.tuning import Tuning
+from wassa_tf.encoder.tuning import CONFIG, STEPS, Tuning, stored_json
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
 
@@ -20,7 +20,9 @@ ROBERTA_BASE = "FacebookAI/roberta-base"
 ROBERTA_LARGE = "FacebookAI/roberta-large"
 DISTILROBERTA = "distilbert/distilroberta-base"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 REVISIONS = {
+    MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL: "4328cf26390c98c5e3c738b4460a05b95f4911f5",
     DISTILROBERTA: "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
     ROBERTA_BASE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
@@ -78,6 +80,11 @@ class Checkpoint:
         """The nearest layer that it has. 0 is the embeddings, and -1 the last layer."""
         return min(number, self.depth) if number >= 0 else max(self.depth + 1 + number, 0)
 
+    @property
+    def names(self) -> list[str]:
+        """Of all its weights."""
+        return list(self._stored_as)
+
     def tensor(self, name: str, rows: slice = slice(None)) -> Any:
         """A weight, or some rows of it, as a NumPy array. `name` is as in a bare `BertModel`."""
         with self._opened(name) as stored:
@@ -113,6 +120,35 @@ class Checkpoint:
                     )
                     places[name] = file_name, stored
         return places
+
+
+@dataclass(frozen=True)
+class StoredCheckpoint(Checkpoint):
+    """An encoder that is wholly in its `tuning`. `folder` is that one file.
+
+    `name` and `revision` only say what it was tuned from.
+    """
+
+    tuning: Tuning = field()
+
+    @functools.cached_property
+    def config(self) -> dict[str, Any]:
+        return stored_json(self.folder, CONFIG)
+
+    @functools.cached_property
+    def files(self) -> tuple[str, ...]:
+        return ()  # it travels with its model's files
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.tuning.arrays)
+
+    def tensor(self, name: str, rows: slice = slice(None)) -> Any:
+        weight, steps = self.tuning.arrays[name][rows], self.tuning.arrays.get(name + STEPS)
+        return weight if steps is None else weight * steps[rows]  # the same bytes on any machine
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        return self.tuning.arrays[name].shape
 
 
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:

@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from wassa_tf.encoder.checkpoint import ROBERTA_BASE, Checkpoint, find_checkpoint
+from wassa_tf.encoder.checkpoint import (
+    REVISIONS,
+    ROBERTA_BASE,
+    Checkpoint,
+    StoredCheckpoint,
+    find_checkpoint,
+)
 from wassa_tf.encoder.tuning import Tuning
 
 LONG_TEXT = ("head", "tail", "middle", "sliding", "parts")
@@ -22,10 +28,13 @@ class PreprocessorConfig:
     english_only: bool = True  # text in another language gets no score
     non_answers: bool = True  # nor does "no comment" or "idk"
     writer_sentences: bool = False
-    tuning: Tuning | None = None  # our own changes to the encoder's weights
+    tuning: Tuning | None = None  # our own changes to the encoder's weights, or the whole encoder
 
     def checkpoint(self) -> Checkpoint:
         """The encoder that reads the windows. It is downloaded if it has to be."""
+        if self.tuning is not None and self.tuning.is_whole:
+            revision = self.revision or REVISIONS.get(self.encoder, self.tuning.sha256)
+            return StoredCheckpoint(self.encoder, revision, self.tuning.path, self.tuning)
         return replace(find_checkpoint(self.encoder, self.revision), tuning=self.tuning)
 
 

@@ -1,19 +1,25 @@
-"""Low-rank changes to a pretrained encoder's kernels (LoRA), as a model's folder holds them.
+"""What a model's folder holds of a tuned encoder: one file, in either of two forms.
 
-For each changed kernel the file has `<name>/up` and `<name>/down`, whose product is added to it.
+Low-rank changes (LoRA): `<name>/up` and `<name>/down`, whose product is added to that kernel.
+
+The whole encoder, which needs no download: every weight under its name, and its settings and its
+tokenizer as bytes of JSON. A matrix is in int8, and `<name>/steps` has the scale of each row.
 """
 
 import functools
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
 
+from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
 
 TUNING = "tuning.safetensors"
+CONFIG, TOKENIZER, STEPS = "config", "tokenizer", "/steps"  # names in a whole encoder's file
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,21 @@ class Tuning:
         return cls(sha256_of(path), path)
 
     @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return _arrays(self)
+
+    @property
+    def is_whole(self) -> bool:
+        return CONFIG in self.arrays
+
+    @property
     def first_layer(self) -> int:
-        """How many layers lie below the lowest one that it changes."""
-        return min(int(name.split(".")[2]) for name in _factors(self))
+        """How many layers lie below the lowest that it changes, or -1 if the embeddings change."""
+        return -1 if self.is_whole else min(int(name.split(".")[2]) for name in self.arrays)
 
     def applied(self, name: str, weight: np.ndarray) -> np.ndarray:
         """The pretrained `weight`, which a checkpoint calls `name`, with its change if any."""
-        factors = _factors(self)
+        factors = self.arrays
         if f"{name}/up" not in factors:
             return weight
         # The factors are small float16 numbers, so float64 holds their products and sums exactly.
@@ -44,6 +58,17 @@ class Tuning:
         return weight.astype(np.float32) + (up @ down).astype(np.float32)
 
 
+def stored_json(path: Path, name: str) -> dict[str, Any]:
+    """The `CONFIG` or the `TOKENIZER` of the whole encoder in the file `path`."""
+    with safetensors.safe_open(path, "numpy") as file:
+        return json.loads(file.get_tensor(name).tobytes())
+
+
 @functools.lru_cache(maxsize=2)
-def _factors(tuning: Tuning) -> dict[str, np.ndarray]:
+def _arrays(tuning: Tuning) -> dict[str, np.ndarray]:
+    # Cached features go by the hash, so they must never come from a file that has another.
+    if not tuning.path.is_file() or sha256_of(tuning.path) != tuning.sha256:
+        raise InputError(
+            f"{tuning.path} is missing, or is not the file that was saved. Copy its model again."
+        )
     return safetensors.numpy.load_file(tuning.path)

@@ -43,7 +43,7 @@ class Model:
 
     @property
     def tuning(self) -> Tuning | None:
-        """Its changes to the encoder, which all its heads share."""
+        """Its changes to the encoder, or its whole encoder, which all its heads share."""
         return self.heads[0].recipe.reading.tuning
 
     @property

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from wassa_tf.encoder import families
+from wassa_tf.encoder.tuning import TOKENIZER, stored_json
 from wassa_tf.errors import InputError
 
 Description = dict[str, Any]  # laid out as a tokenizer.json is
@@ -15,7 +16,9 @@ _CONTROL_TOKENS = (("<s>", "</s>", "<pad>", "<mask>"), ("[CLS]", "[SEP]", "[PAD]
 
 
 def read_description(folder: Path) -> Description:
-    """A folder's tokenizer, whichever files it was saved in."""
+    """A folder's tokenizer, whichever files it was saved in. A file is a whole stored encoder."""
+    if folder.is_file():
+        return stored_json(folder, TOKENIZER)
     files = families.tokenizer_files(str(folder), lambda name: (folder / name).is_file())
     if files == families.JSON_FILES:
         return families.read_json(folder / "tokenizer.json")
