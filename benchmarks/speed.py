@@ -70,9 +70,9 @@ def our_encoder(precision: str) -> Way:
     start_tensorflow()
     import tensorflow as tf
 
+    from recipes.int8_calibration import calibrate
     from wassa_tf.encoder.cache import rows_of
     from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
-    from wassa_tf.encoder.int8.calibration import calibrate
     from wassa_tf.encoder.live import LiveEncoders, Need
     from wassa_tf.encoder.pooling import FrozenPool
     from wassa_tf.systems.preprocessor import preprocessor_for

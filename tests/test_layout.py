@@ -53,6 +53,6 @@ def test_scoring_needs_nothing_that_trains_or_checks_a_model():
         needed |= waiting
         waiting = set().union(*(IMPORTS[module] for module in waiting)) - needed
     assert {"encoder.int8.encoder", "systems.cloze.head"} <= needed
-    unwanted = r"^(training|behaviour)\b|\.(fit\w*|job|calibration)$"
+    unwanted = r"^(training|behaviour)\b|\.(fit\w*|job)$"
     assert [module for module in needed if re.search(unwanted, module)] == []
     assert not any('shipped_file("examples' in FILES[name].read_text("utf-8") for name in needed)

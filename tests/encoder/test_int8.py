@@ -10,19 +10,19 @@ import pytest
 import tensorflow as tf
 
 import wassa_tf
+from recipes.int8 import calibrate_int8, measure_int8
+from recipes.int8_calibration import calibrate
 from tests.toy import EXAMPLES, write_toy_encoder
 from wassa_tf import runtime
 from wassa_tf.encoder.cache import packed
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.families import ACTIVATIONS
 from wassa_tf.encoder.int8 import encoder, rounding
-from wassa_tf.encoder.int8.calibration import calibrate
 from wassa_tf.encoder.packing import Packing
 from wassa_tf.encoder.roberta import RobertaEncoder, States
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.models.folder import update_model
 from wassa_tf.serving.export import export_model
-from wassa_tf.training.int8 import calibrate_int8, measure_int8
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 ESSAYS = pd.read_csv(EXAMPLES / "essays.csv")["essay"].tolist()

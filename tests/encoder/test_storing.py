@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import wassa_tf
+from recipes.int8 import calibrate_int8
 from tests.serving.ops import lacking
 from tests.toy import EXAMPLES, write_toy_encoder
 from tests.toy_student import system_on, train_toy_student, tuned_weights
@@ -21,7 +22,6 @@ from wassa_tf.encoder.storing import store_encoder
 from wassa_tf.encoder.tuning import TUNING
 from wassa_tf.errors import InputError
 from wassa_tf.serving.export import export_model
-from wassa_tf.training.int8 import calibrate_int8
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 ESSAYS = pd.read_csv(EXAMPLES / "essays.csv")["essay"].tolist()

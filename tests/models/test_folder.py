@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import wassa_tf
+from recipes.int8 import calibrate_int8
 from tests.toy import EXAMPLES
 from tests.toy_replies import chat_turns
 from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import shipped_folders
-from wassa_tf.training.int8 import calibrate_int8
 
 RELEASED = Path(__file__).parent / "released"
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")

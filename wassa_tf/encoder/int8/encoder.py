@@ -31,7 +31,7 @@ from wassa_tf.runtime import chatter_dropped
 
 logger = logging.getLogger(__name__)
 
-Calibration = Mapping[str, np.ndarray]  # as `calibration.calibrate` gives it
+Calibration = Mapping[str, np.ndarray]  # as a model's folder holds it
 KERNELS_HASH = "kernels_sha256"  # its array that holds the hash of all the int8 kernels
 
 _DAYS_KEPT = 30  # after its last use, a cached file is cleared

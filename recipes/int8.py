@@ -32,8 +32,8 @@ def calibrate_int8(folder: str | Path, texts: Sequence[str]) -> None:
     """
     model = read_model(Path(folder))
     scorer = _predictor(model, "float32").scorer  # which starts TensorFlow
+    from recipes.int8_calibration import calibrate
     from wassa_tf.encoder.cache import rows_of
-    from wassa_tf.encoder.int8.calibration import calibrate
     from wassa_tf.encoder.live import whole_depth
     from wassa_tf.systems.job import graph_inputs
 
