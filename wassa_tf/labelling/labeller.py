@@ -182,7 +182,7 @@ def _cells(construct: Construct, ratings: dict[str, Rating]) -> dict[str, Rating
         chosen = ratings[construct.name]
         return {construct.column: chosen} | {parts[name]: float(name == chosen) for name in parts}
     mean = fmean(
-        turned(rating, construct.scale) if key in construct.reversed else rating
+        turned(rating, construct.scale) if key in construct.reversed else float(rating)
         for key, rating in ratings.items()
     )
     return {construct.column: mean} | {parts[item]: ratings[item] for item in parts}
