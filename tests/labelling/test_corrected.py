@@ -80,3 +80,10 @@ def test_a_sheet_corrects_only_what_it_rates(study):
     for unclear, options in ((plain, {}), (sheet, {"score": "llm_pride"})):
         with pytest.raises(InputError, match="not among"):
             corrected(unclear, **options)
+
+
+def test_an_llms_labels_for_any_construct_can_be_evaluated(study):
+    study("scale = [1, 5]")
+    true = pd.read_csv("study.csv").assign(envy=1 + np.arange(60) % 3)
+    results = wassa_tf.evaluate(true, predictions="study.labelled.csv")
+    assert results["envy"]["rmse"] == approx(0.5**0.5)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of
 from wassa_tf.corpora.leaks import essay_hashes
+from wassa_tf.corpora.model_labels import constructs_in
 from wassa_tf.errors import InputError
 from wassa_tf.metrics.measures import require_same_length
 from wassa_tf.scoring.submission import read_submission
@@ -30,7 +31,7 @@ def read_predictions(source: Source, essays: pd.DataFrame, text_column: str | No
     frame = frame_of(source) if frame is None else frame
     made = prediction_columns(frame, text_column, name)
     for column, cells in _columns_after("llm", frame, name).items():
-        if column not in made and column.removeprefix("pred_") in SHIPPED:
+        if column not in made and column.removeprefix("pred_") in (*SHIPPED, *constructs_in(frame)):
             log.info("Taking column %s of %s as the predictions.", quoted(cells.name), name)
             made[column] = cells
     if made.columns.empty:

@@ -60,4 +60,7 @@ def with_ratings(options: Options, data: Data) -> tuple[Options, Data, dict[str,
     if any(task.startswith("llm_") and task in table for task in kinds) and not is_rated.all():
         name = f"the unrated rows of {first.title}"
         studies.append(replace(first, source=table[~is_rated], name=name, related=True))
-    return replace(options, task=tasks, scale=scale), [*studies, *others], summaries
+    # PVG, the usual default, needs far more labels than a sheet holds.
+    system = options.system or (None if options.start_from else "fast")
+    options = replace(options, task=tasks, scale=scale, system=system)
+    return options, [*studies, *others], summaries
