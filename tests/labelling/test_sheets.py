@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from tests.toy import EXAMPLES
 from wassa_tf.corpora.companions import frame_of
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.ratings import FilledSheets
@@ -73,6 +74,13 @@ def test_ratings_find_their_rows_in_any_format_and_order(draw, study, suffix):
     assert mean.tolist() == (numbers_in(scored["answer"]).fillna(0) % 5 + 1)[mean.index].tolist()
 
 
+def test_a_copy_whose_reader_emptied_its_non_answers_is_the_same_file(draw, study):
+    study.replace("...", "N/A").to_csv("study.csv", index=False)
+    sheet = draw(rows=500).assign(rating=3)
+    assert "N/A" in sheet["text"].tolist()
+    assert read(pd.read_csv("study.csv"), sheet).mean().count() == 98
+
+
 def test_a_filled_sheet_is_never_drawn_over(draw, wassa):
     draw().assign(rating=3).to_csv("sheet.csv", index=False)
     assert wassa("sample", "study.csv", "--rows", 20, "-o", "sheet.csv").status == 2
@@ -129,3 +137,8 @@ def test_a_sheet_from_another_file_is_refused(draw, study, change):
 def test_a_spoilt_sheet_is_refused(draw, study, spoil, message):
     with pytest.raises(InputError, match=message):
         read(study, spoil(draw(construct="scale = [1, 5]").assign(envy=3)))
+
+
+def test_the_example_sheet_belongs_to_the_example_survey():
+    ratings = read(frame_of(EXAMPLES / "survey.csv"), EXAMPLES / "blame-ratings.csv")
+    assert ratings.by_rater.count().tolist() == [23, 23]

@@ -26,7 +26,7 @@ from wassa_tf.corpora.companions import name_of
 from wassa_tf.corpora.model_labels import class_columns, source_of
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
-from wassa_tf.labelling.ratings import FilledSheets, Sheets, as_list, paths_in
+from wassa_tf.labelling.ratings import FilledSheets, Ratings, Sheets, as_list, paths_in
 from wassa_tf.scoring.columns import prefix_of
 from wassa_tf.scoring.conversations import (
     NO_CONTEXT,
@@ -296,10 +296,7 @@ def _add_task(
     if ratings := outcomes.ratings.get(question.prefix + task.name):
         if label_column:
             raise InputError(f"{task.name} has both --labels and --ratings. Give one.")
-        label_column, raters = f"the ratings of {ratings.name}", ratings.by_rater.items()
-        by_rater = np.array(
-            [_labels(task, cells.rename(ratings.name), "A sheet") for _, cells in raters]
-        )
+        label_column, by_rater = f"the ratings of {ratings.name}", _by_rater(task, ratings)
         labels = np.ma.masked_invalid(by_rater).mean(axis=0).filled(np.nan)[study.rows]
     elif label_column:
         labels = _labels(task, cells_of(study.frame, label_column), study.source)
@@ -327,6 +324,16 @@ def _add_task(
                 entry["labels"]["look_chosen"] = True
         comparison.results[question.prefix + name] = entry
         comparison.points[question.prefix + name] = x, scores
+
+
+def _by_rater(task: Task, ratings: Ratings) -> np.ndarray:
+    """[raters, rows, units], with NaN where a rater gave none."""
+    if not isinstance(task, Score):
+        raters = (cells.rename(ratings.name) for _, cells in ratings.by_rater.items())
+        return np.array([_labels(task, cells, "A sheet") for cells in raters])
+    if not ratings.are_numbers:
+        raise InputError(f"{task.name} is a score, but the sheets hold words. Rate it in numbers.")
+    return ratings.by_rater.to_numpy(float).T[..., None]
 
 
 def _labels(task: Task, cells: pd.Series, source: str) -> np.ndarray:

@@ -12,7 +12,7 @@ import pandas as pd
 from wassa_tf.corpora.companions import Source, frame_of, name_of
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.constructs import slug, turned
-from wassa_tf.labelling.sheets import ITEM_COLUMN, KEY, PLAIN_COLUMN, row_keys
+from wassa_tf.labelling.sheets import ITEM_COLUMN, KEY, NON_ANSWERS, PLAIN_COLUMN, row_keys
 from wassa_tf.metrics.agreement import krippendorff_alpha
 from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
 from wassa_tf.tables.columns import essays_of, find_column, name_key, prose_columns
@@ -151,7 +151,7 @@ class FilledSheets:
         for sheet in sheets:
             filled = [rater for rater in sheet.raters(name) if rater.notna().any()]
             if not filled:
-                raise InputError(f"{sheet.name} has no ratings of {name} yet. Fill it in first.")
+                raise InputError(f"{sheet.name} has no ratings yet. Fill in {name} first.")
             raters += filled
         by_key = pd.concat(raters, axis=1, ignore_index=True)
         if len(set(map(pd.api.types.is_numeric_dtype, by_key.dtypes))) > 1:
@@ -196,13 +196,17 @@ class _Sheet:
 
     def require_from(self, texts: pd.Series, source: str) -> None:
         """Refuse a sheet that was not drawn from `texts`, which are indexed by key."""
-        if not self.keys.isin(texts.index).all():
+        known = self.keys.isin(texts.index)
+        if not known.any():
             raise _from_another_file(self.name, source)
         if self._texts is not None:  # a rater's slip of the keyboard in a text does no harm
-            drawn = texts[self.keys].map(name_key).to_numpy()
+            drawn = texts.reindex(self.keys).map(name_key).to_numpy()
             shown = self._texts.astype(object).map(name_key)
-            swapped = shown.isin(drawn) & (shown != drawn)
+            says_nothing = shown.isin(NON_ANSWERS)
+            swapped = known & ~says_nothing & shown.isin(drawn) & (shown != drawn)
             self._require(self._texts, ~swapped, "is beside another's key. Sort only whole rows")
+            known |= says_nothing  # this copy of the file may have lost it
+        self._require(self.keys.rename("key"), known, f"is the key of no row in {source}")
 
     def raters(self, name: str) -> list[pd.Series]:
         """Each rater's ratings of `name`, by key. A copied block of items is another rater's."""

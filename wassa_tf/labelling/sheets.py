@@ -12,7 +12,7 @@ import pandas as pd
 
 from wassa_tf.destinations import Destinations
 from wassa_tf.labelling.constructs import Construct, slug
-from wassa_tf.tables.cells import folded, number_in, text_of
+from wassa_tf.tables.cells import MISSING, folded, number_in, text_of
 from wassa_tf.tables.columns import (
     cells_of,
     essays_of,
@@ -31,6 +31,7 @@ KEY = re.compile(r"(?P<row>k[0-9a-f]{12})_n(?P<drawn>\d+)(_(?P<low>-?\d+)to(?P<h
 # An item's number, and "r" if it is reversed, come before its words, which SPSS and Stata may cut.
 ITEM_COLUMN = re.compile(r"(?P<name>.+?)_q(?P<number>\d+)(?P<reversed>r?)_.*")
 PLAIN_COLUMN = "rating"
+NON_ANSWERS = frozenset(map(name_key, MISSING))
 _FEWEST_IN_A_GROUP = 2  # one rating cannot show a group's spread
 
 
@@ -90,7 +91,9 @@ def row_keys(texts: Sequence[str]) -> list[str]:
     its format, order or added columns, and in no other file. It does not show the row's place.
     """
     plain = [name_key(text) if any(map(str.isalpha, text)) else "" for text in texts]
-    whole = hashlib.sha256(" ".join(sorted(filter(None, plain))).encode()).hexdigest()
+    # pandas and R empty an answer such as "N/A" as they read it, which makes no other file of it.
+    lasting = sorted(text for text in plain if text not in NON_ANSWERS)
+    whole = hashlib.sha256(" ".join(lasting).encode()).hexdigest()
     keys, seen = [], Counter[str]()
     for text in plain:
         seen[text] += 1
