@@ -15,7 +15,6 @@ import pytest
 
 from tests.labelling.stand_in import serve
 from tests.toy import EXAMPLES, ROOT
-from wassa_tf.behaviour.teaching import sets
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- not run: .+? -->\n)?^```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
@@ -25,18 +24,10 @@ llm = pytest.fixture(serve, name="llm")
 
 
 @pytest.fixture
-def less_data(own_folder, monkeypatch):
-    """The first third of examples/train.csv, and a twentieth of the texts that teach behaviour."""
+def less_data(own_folder):
+    """The first third of examples/train.csv."""
     shutil.copytree(EXAMPLES, "examples")
     pd.read_csv("examples/train.csv")[:51].to_csv("examples/train.csv", index=False)
-
-    def thinned(texts):
-        return lambda *arguments: texts(*arguments).query("set % 20 == 0").reset_index(drop=True)
-
-    for name in ("invariances", "stances"):
-        monkeypatch.setattr(sets, name, thinned(getattr(sets, name)))
-    sentences = sets.sentences
-    monkeypatch.setattr(sets, "sentences", lambda task: sentences(task)[::20])
 
 
 def blocks_to_run(page):

@@ -39,6 +39,7 @@ NOTES = {
     "too_long": f"not scored: over the limit of {MAX_ESSAY_CHARACTERS:,} characters",
     "no_answer": "not scored: a placeholder, and not an answer",
     "cut": "cut: only part of the text was read",
+    "short": "short: too few words for a reliable score",
     "unfamiliar": "unfamiliar: unlike any text that the model was checked on",
     "text_only": "scored from text alone",
     "details_missing": "writer's details missing",

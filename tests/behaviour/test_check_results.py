@@ -15,8 +15,13 @@ from wassa_tf.tasks import SHIPPED, OneOf, Score, SeveralOf
 EMPATHY, DISTRESS, EMOTION = SHIPPED.values()
 
 
+def distinct_texts(task):
+    """Each text once, with the first of its groups."""
+    return text_table([task]).drop_duplicates("text", ignore_index=True)
+
+
 def kinds_of(task, predict):
-    predictions = pd.DataFrame({task.predicted: predict(text_table([task]))})
+    predictions = pd.DataFrame({task.predicted: predict(distinct_texts(task))})
     results = check_results(predictions, [task])
     json.dumps(results, allow_nan=False)
     return results["tasks"][task.name]
@@ -31,7 +36,9 @@ def failed(kinds):
 
 
 def test_cruelty_needs_a_wider_gap_than_the_other_cold_kinds():
-    kinds = kinds_of(EMPATHY, by_group({"sympathy": 4, "concern": 4, "sarcasm": 4.5}))
+    kinds = kinds_of(
+        EMPATHY, by_group({"sympathy": 4, "concern": 4, "sarcasm": 4.5, "concerned": 4})
+    )
     assert failed(kinds) == {"cruelty", "sarcasm"}
     assert [kinds["cruelty"][key] for key in ("value", "limit", "failure_rate")] == [1, 1.25, 0]
     assert [kinds["sarcasm"][key] for key in ("value", "failure_rate", "cases")] == [-0.5, 1, 40]
@@ -39,7 +46,23 @@ def test_cruelty_needs_a_wider_gap_than_the_other_cold_kinds():
 
 def test_a_constant_score_fails_every_contrast():
     kinds = kinds_of(EMPATHY, by_group({}))
-    assert failed(kinds) == {name for name in kinds if kinds[name]["measure"] == "gap"} != set()
+    assert failed(kinds) == {name for name in kinds if kinds[name]["measure"] in ("gap", "order")}
+    assert kinds["concerned over unconcerned"]["value"] == 0.5
+
+
+def test_the_share_of_pairs_in_order_is_given_for_each_sort_of_answer():
+    def predict(texts):  # it reads only the answers that say it outright
+        return (texts["group"] == "concerned") * np.where(texts["part"] == "outright", 1, -1)
+
+    kinds = kinds_of(EMPATHY, predict)
+    assert (kinds["among plain answers"]["value"], kinds["among plain answers"]["passed"]) == (
+        1,
+        True,
+    )
+    assert kinds["among indirect answers"]["value"] == 0
+    every = kinds["concerned over unconcerned"]
+    assert (every["value"], every["cases"]) == (round(55 / 140, 6), 140 * 140)
+    assert (every["by_kind"]["recipe"], every["passed"]) == (round(55 / 280, 6), False)
 
 
 def test_a_gap_is_given_for_each_setting():
@@ -120,10 +143,10 @@ def test_a_known_name_with_other_labels_gets_only_the_kinds_that_fit():
 
 
 def test_texts_with_no_score_are_counted_and_fail():
-    texts = text_table([EMPATHY])
+    texts = distinct_texts(EMPATHY)
     lost = (texts["group"] == "blame") & (texts["case"] < 10) | (texts["group"] == "capitals")
     lost |= texts["text"].str.contains("Police held a Sikh")
-    scores = by_group({"sympathy": 6, "concern": 6})(texts) + texts["case"] / 100
+    scores = by_group({"sympathy": 6, "concern": 6, "concerned": 9})(texts) + texts["case"] / 100
     results = check_results(pd.DataFrame({"pred_empathy": scores.mask(lost)}), [EMPATHY])
     kinds = results["tasks"]["empathy"]
     assert (results["unscored"], results["failed"]) == (41, 2)

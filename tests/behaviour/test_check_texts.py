@@ -31,7 +31,7 @@ def wordings_in(folder):
 
 
 def test_no_wording_is_in_both_training_and_the_check():
-    taught, checked = wordings_in(BEHAVIOUR / "teaching"), wordings_in(BEHAVIOUR / "checking")
+    taught, checked = wordings_in(ROOT / "recipes/texts"), wordings_in(BEHAVIOUR / "checking")
     assert min(len(taught), len(checked)) > 100
     shared = taught & checked
     assert not shared
@@ -39,10 +39,10 @@ def test_no_wording_is_in_both_training_and_the_check():
 
 def test_the_check_is_small_and_the_same_each_time():
     texts = check_texts(SHIPPED.values())
-    assert 900 < len(texts) < 1100
+    assert 1200 < len(texts) < 1500
     assert len(set(texts)) == len(texts)
     assert texts == check_texts(SHIPPED.values())
-    assert not any("{" in text for text in TEXTS["text"])
+    assert not TEXTS["text"].str.contains(r"{\w+}").any()
 
 
 def test_a_model_scores_only_the_texts_of_its_own_tasks():

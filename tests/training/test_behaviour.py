@@ -1,4 +1,4 @@
-"""What our systems learn from the model-written texts, and from related studies."""
+"""What our systems learn from edited copies of the essays, and from related studies."""
 
 import numpy as np
 import pandas as pd
@@ -6,11 +6,9 @@ import pytest
 
 import wassa_tf
 from tests.toy import EXAMPLES
-from wassa_tf.behaviour.teaching.wordings import wordings
 from wassa_tf.systems.cloze.ridge import Ridge, Rows
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv").assign(own=lambda rows: rows["distress"])
-STANCES = wordings("stances")
 
 
 @pytest.fixture(scope="module")
@@ -48,15 +46,6 @@ def test_case_repeats_and_identity_move_nothing_by_default(taught, untaught):
     ]
     assert np.ptp(scores(taught, twins)) < 1e-5
     assert np.diff(np.sort(scores(untaught, twins))).min() > 1e-4
-
-
-def test_cold_stances_score_under_sympathy(taught, untaught):
-    def gap(model):
-        means = STANCES.assign(score=scores(model, STANCES["text"])).groupby("kind")["score"].mean()
-        return means["sympathy"] - means["cruelty"]
-
-    # A toy encoder can only remember wordings. `wassa check` tries new ones on the real models.
-    assert gap(taught) > gap(untaught) + 0.1
 
 
 def test_padding_moves_a_users_own_score_less(taught, untaught):

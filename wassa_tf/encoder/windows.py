@@ -12,6 +12,7 @@ class Windows(NamedTuple):
     lengths: tf.Tensor  # [windows]
     segment_ids: tf.Tensor  # [windows], the text that each came from
     was_cut: tf.Tensor  # [texts], whether any of a text went unread
+    text_lengths: tf.Tensor  # [texts], in tokens
 
 
 def make_windows(
@@ -40,7 +41,7 @@ def make_windows(
     ids = tf.where(place <= suffix_end, ids, tokenizer.pad_id)
     ids = tf.pad(ids, [[0, 0], [1, 0]], constant_values=tokenizer.start_id)
     was_cut = (lengths > room) & (long_text in ("head", "tail", "middle"))
-    return Windows(ids, suffix_end[:, 0] + 2, segment_ids, was_cut)
+    return Windows(ids, suffix_end[:, 0] + 2, segment_ids, was_cut, lengths)
 
 
 def _spans(lengths: tf.Tensor, room: tf.Tensor, long_text: str) -> tuple[tf.Tensor, ...]:

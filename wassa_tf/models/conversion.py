@@ -17,6 +17,13 @@ from wassa_tf.tasks.shipped import BATSON_SCALE
 Json = dict[str, Any]
 
 _RELEASES = {1: "0.1.0", 2: "0.2.0"}
+# Settings of format 3 that only said how a head was fitted, and that no recipe has now.
+_RETIRED = ("stance_", "translation_weight", "asides")
+
+
+def without_retired_settings(head: Json) -> Json:
+    kept = {name: value for name, value in head["recipe"].items() if not name.startswith(_RETIRED)}
+    return head | {"recipe": kept}
 
 
 def convert_config(config: Json) -> Json:

@@ -16,7 +16,12 @@ from wassa_tf import __version__
 from wassa_tf.encoder.tuning import TUNING, Tuning
 from wassa_tf.errors import InputError
 from wassa_tf.files import atomic_file, sha256_of
-from wassa_tf.models.conversion import convert_arrays, convert_config, convert_metrics
+from wassa_tf.models.conversion import (
+    convert_arrays,
+    convert_config,
+    convert_metrics,
+    without_retired_settings,
+)
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
@@ -111,7 +116,8 @@ def read_model(folder: Path) -> Model:
             if version < _FIRST_WITH_TASKS:
                 config = convert_config(config)
                 metrics = convert_metrics(metrics, config)
-            heads = tuple(HeadSpec.from_json(head, folder) for head in config["heads"])
+            saved = map(without_retired_settings, config["heads"])
+            heads = tuple(HeadSpec.from_json(head, folder) for head in saved)
             return Model(folder, config, heads, metrics)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, f"{type(error).__name__}: {error}") from error

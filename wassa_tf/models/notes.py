@@ -26,10 +26,6 @@ def cut_note(reading: PreprocessorConfig, was_cut: tf.Tensor) -> Note:
     return Note("cut", was_cut, f"cut: only the {kept} {reading.max_tokens} tokens were read")
 
 
-def unfamiliar_note(flags: Sequence[tf.Tensor]) -> Note:
-    return Note("unfamiliar", tf.reduce_any(flags, axis=0), NOTES["unfamiliar"])
-
-
 def writer_notes(read: Sequence[str], missing: tf.Tensor, unknown: tf.Tensor) -> list[Note]:
     """`missing` and `unknown` are [batch, WRITER_COLUMNS]. Only the columns `read` count."""
     unread = tf.constant([name not in read for name in WRITER_COLUMNS])

@@ -10,10 +10,10 @@ import tensorflow as tf
 
 from wassa_tf.encoder.live import Encoders
 from wassa_tf.models import notes
-from wassa_tf.schema import CONTEXT_TURNS, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
+from wassa_tf.schema import CONTEXT_TURNS, NOTES, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.details import writer_columns
-from wassa_tf.systems.head import UNFAMILIAR, Head
+from wassa_tf.systems.head import SHORT, UNFAMILIAR, Head
 from wassa_tf.systems.preprocessor import preprocessor_for
 from wassa_tf.systems.pvg.head import PvgHead
 from wassa_tf.systems.recipe import Recipe
@@ -141,8 +141,9 @@ class Scorer(keras.layers.Layer):
             outputs |= results
 
         remarks = list(cut_notes.values())
-        if flags := [output[UNFAMILIAR] for output in raw.values() if UNFAMILIAR in output]:
-            remarks.append(notes.unfamiliar_note(flags))
+        for code, output in (("short", SHORT), ("unfamiliar", UNFAMILIAR)):
+            if flags := [of_head[output] for of_head in raw.values() if output in of_head]:
+                remarks.append(notes.Note(code, tf.reduce_any(flags, axis=0), NOTES[code]))
         if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:
             to_any_head = tf.reduce_any(list(unusable.values()), axis=0)
             remarks += notes.writer_notes(columns, missing, to_any_head & ~missing)

@@ -14,8 +14,8 @@ from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
-# An output that a head may add: which essays are unlike its own. No task's name has a space.
-UNFAMILIAR = "is unfamiliar"
+# Outputs that a head may add: which essays need a note. No task's name has a space.
+SHORT, UNFAMILIAR = "is short", "is unfamiliar"
 
 
 @dataclass

@@ -15,7 +15,8 @@ from wassa_tf.encoder.cache import CachedEncoders
 from wassa_tf.schema import CONTEXT_COLUMNS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.preprocessor import Encoded, preprocessor_for
-from wassa_tf.tasks import Task
+from wassa_tf.systems.recipe import Recipe
+from wassa_tf.tasks import Score, Task
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,18 @@ class Job:
     encoders: CachedEncoders
     start: Head | None = None  # the head to adapt
     nrc: Path | None = None  # the folder of the official NRC files
+    teacher: Recipe | None = None  # the system whose fitted scores stand in for the labels
+    # Further texts that must score the same as the others of their `set`. The other columns are
+    # `essay`, the `kind` of change that each has, and its `weight`.
+    alike: pd.DataFrame | None = None
     # Parts that an earlier head of the same run has fitted, and that this one may copy.
     fitted: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def has_score(self) -> np.ndarray:
+        """Which training essays teach a score, and not only classes."""
+        scores = [task.taught for task in self.tasks if isinstance(task, Score)]
+        return self.train[scores].notna().any(axis=1).to_numpy()
 
     def read(self, corpus: pd.DataFrame, head: Head) -> Encoded:
         """The features of `corpus` in `head`'s first pool, from the cache where it has them."""

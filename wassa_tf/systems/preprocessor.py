@@ -30,6 +30,7 @@ class Encoded(NamedTuple):
     text: tf.Tensor  # as the encoder saw it: cleaned, if the system cleans
     features: list[tf.Tensor]  # for each pool, [essays, size]
     was_cut: tf.Tensor
+    lengths: tf.Tensor  # of the texts, in tokens
     context: EarlierTurns | None = None
 
 
@@ -75,7 +76,10 @@ class Preprocessor(keras.layers.Layer):
             tf.gather(tf.math.segment_mean(encoded, windows.segment_ids), which)
             for encoded in encoders.encode(self.checkpoint, pools, windows)
         ]
-        return Encoded(tf.gather(text, which), features, tf.gather(windows.was_cut, which))
+        text, was_cut, lengths = (
+            tf.gather(values, which) for values in (text, windows.was_cut, windows.text_lengths)
+        )
+        return Encoded(text, features, was_cut, lengths)
 
     def read_with_context(
         self,
@@ -103,7 +107,7 @@ class Preprocessor(keras.layers.Layer):
             tf.reshape(given, [-1, CONTEXT_TURNS]),
         )
         own = [features[:count] for features in both.features]
-        return Encoded(both.text[:count], own, both.was_cut[:count], turns)
+        return Encoded(both.text[:count], own, both.was_cut[:count], both.lengths[:count], turns)
 
 
 def preprocessor_for(reading: PreprocessorConfig) -> Preprocessor:

@@ -133,8 +133,8 @@ def _data_lines(model: Model) -> Iterator[str]:
     yield f"Read from {_code(data['files'])}. A development set among them was not trained on."
     if data["example"]:
         yield "**The example data is model-written and model-labelled: this is only a trial.**"
-    if getattr(model.heads[0].recipe, "behaviour", False):
-        yield "It also learnt from the model-written, model-labelled texts that come with wassa_tf."
+    if model.tuning is not None:
+        yield "Its encoder was tuned on texts of which many are model-written or model-labelled."
     for task, count in data["labels_replaced"].items():
         yield f"{count:,} {task} labels were replaced by an LLM's, at alpha {data['alpha']:g}."
     if data["extra_essays"]:
@@ -171,7 +171,7 @@ def _terms(model: Model) -> Iterator[str]:
             yield restriction
     yield "\n".join(f"- {terms}." for terms in own or ["Those of the files above"])
     if "started_from" in data:
-        yield f"It was adapted from {_code([data['started_from']])}, whose terms hold too:"
+        yield f"It started from weights of {_code([data['started_from']])}, whose terms hold too:"
         yield "\n".join(f"- {terms}." for terms in inherited or ["Those on its card"])
 
 

@@ -65,7 +65,8 @@ def fit_heads(
 ) -> list[Head]:
     """Each task's heads, the preferred one first. `only_for` skips any those rows won't use."""
     nrc = None if plan.options.nrc is None else Path(plan.options.nrc)
-    job = Job((), train, dev, seed, encoders_for(plan), starting_head(plan), nrc)
+    start = starting_head(plan)
+    job = Job((), train, dev, seed, encoders_for(plan), start, nrc, plan.teacher, plan.alike)
     heads = []
     for tasks, preferred in plan.heads:
         for recipe in filter(None, (preferred, preferred.text_only())):

@@ -5,14 +5,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
+import pandas as pd
+
 from wassa_tf.corpora.companions import Source
 from wassa_tf.corpora.labels import requested_kinds
 from wassa_tf.corpora.loading import TrainingData, load_training_data
 from wassa_tf.corpora.locating import Data, locate
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.joining import with_llm_labels
-from wassa_tf.models.catalogue import find_model
-from wassa_tf.models.folder import Model
+from wassa_tf.models.catalogue import find_model, shipped_folders
+from wassa_tf.models.folder import Model, read_model
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.recipes import recipe_for, usual_tasks
 from wassa_tf.tables.columns import find_column
@@ -34,6 +36,9 @@ class Plan:
     heads: Sequence[tuple[tuple[Task, ...], Recipe]]  # the tasks and the recipe of each
     start: Model | None  # the model to adapt
     ratings: Mapping[str, Metrics]  # a summary of each task's sheets
+    teacher: Recipe | None = None
+    lenders: tuple[Model, ...] = ()  # the shipped models whose tuned encoders it reads through
+    alike: pd.DataFrame | None = None  # see `Job.alike`
 
     @property
     def tasks(self) -> list[Task]:
@@ -59,8 +64,12 @@ def make_plan(
     known = SHIPPED | usual | given
     kinds = requested_kinds(requests, usual)
 
+    lenders = {} if start else _lenders(options, system)
+
     def recipe_of(task: Task) -> Recipe:
-        return _with_options(recipe_for(system, task), options, system)
+        return _with_options(
+            _tuned_as(lenders.get(system), recipe_for(system, task)), options, system
+        )
 
     # A task's kind is known only once its labels are read, but reading must already know which
     # writers' details to check. So guess the recipes here, taking an unknown task for a score.
@@ -119,7 +128,37 @@ def make_plan(
     if absent:
         notice = "Most of the data has no %s, so those branches are left out: this is %s."
         logger.info(notice, ", no ".join(absent), name)
-    return Plan(options, loaded, system, name, heads, start, ratings)
+    teacher = _teacher(options, lenders, task)
+    return Plan(
+        options, loaded, system, name, heads, start, ratings, teacher, tuple(lenders.values())
+    )
+
+
+def _lenders(options: Options, system: str) -> dict[str, Model]:
+    """By system, the shipped models whose tuned encoders `system` and its teacher read through."""
+    if options.encoder is not None or options.behaviour is False:
+        return {}
+    shipped = shipped_folders()
+    models = {
+        name: read_model(shipped[name]) for name in (system, options.teacher) if name in shipped
+    }
+    lenders = {name: model for name, model in models.items() if model.tuning is not None}
+    for name, model in lenders.items():
+        model.check_weights()
+        logger.info("Using the tuned encoder of %s, so its terms hold for your model too.", name)
+    return lenders
+
+
+def _tuned_as(lender: Model | None, recipe: Recipe) -> Recipe:
+    tuning = None if lender is None else lender.tuning
+    return replace(recipe, reading=replace(recipe.reading, tuning=tuning))
+
+
+def _teacher(options: Options, lenders: dict[str, Model], task: Task) -> Recipe | None:
+    if options.teacher is None:
+        return None
+    recipe = _tuned_as(lenders.get(options.teacher), recipe_for(options.teacher, task))
+    return replace(recipe, reading=replace(recipe.reading, blind=options.behaviour is not False))
 
 
 def _with_options(recipe: Recipe, options: Options, system: str) -> Recipe:

@@ -17,7 +17,7 @@ from wassa_tf.runtime import start_tensorflow
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tasks import SHIPPED
 from wassa_tf.training.options import TrainArguments
-from wassa_tf.training.plan import make_plan
+from wassa_tf.training.plan import Plan, make_plan
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,11 @@ def train(options: TrainArguments) -> Predictor:
     if folder is not None:
         require_unused(folder)
     plan = make_plan(options, options.data, options.dev, options.gold)
+    return Predictor(choose_models(run(plan, folder)), options.precision)
 
+
+def run(plan: Plan, folder: Path | None) -> Path:
+    """Carry out `plan`, and say where the model is: in `folder`, or else in a numbered one."""
     # Made first, so that a folder that cannot be written costs no training time.
     with draft_folder(TRAINED if folder is None else folder.parent) as draft:
         start_tensorflow()
@@ -72,12 +76,12 @@ def train(options: TrainArguments) -> Predictor:
 
         plan = fitting.screened(plan)
         essays, held_out, unseen = splits.for_a_run(
-            plan.data.train, plan.data.dev, plan.tasks, plan.needs_held_out, options.seed
+            plan.data.train, plan.data.dev, plan.tasks, plan.needs_held_out, plan.options.seed
         )
         # Known writers would reward learning them by heart, and make the intervals too narrow.
         validation = held_out[unseen] if unseen.sum() >= splits.FEWEST_ESSAYS else held_out
         logger.info("Training %s on %s essays.", plan.name, f"{len(essays):,}")
-        heads = fitting.fit_heads(plan, essays, validation, options.seed)
+        heads = fitting.fit_heads(plan, essays, validation, plan.options.seed)
         if len(held_out):
             metrics = measuring.on_held_out(plan, heads, held_out, unseen)
         else:
@@ -87,7 +91,7 @@ def train(options: TrainArguments) -> Predictor:
         saved = publish_numbered(draft, f"{stem}-") if folder is None else _publish(draft, folder)
     fitting.clean_up(head.record for head in heads)
     logger.info("Saved %s in %s", plan.name, saved)
-    return Predictor(choose_models(saved), options.precision)
+    return saved
 
 
 def _publish(draft: Path, folder: Path) -> Path:

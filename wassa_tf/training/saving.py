@@ -52,11 +52,12 @@ def save(
         "extra_essays": int(train["extra"].sum()) if "extra" in train else 0,
     }
     hashes = seen_hashes(train, dev if any(head.record.picked_epoch for head in heads) else dev[:0])
+    if sources := plan.lenders if plan.start is None else [plan.start]:
+        terms = (m.config["data"].get(key, "") for m in sources for key in ("terms", "start_terms"))
+        data["started_from"] = " and ".join(model.folder.name for model in sources)
+        data["start_terms"] = ". ".join(each_of(*terms))
     if plan.start is not None:  # what it learnt before counts as seen too
-        before = plan.start.config["data"]
-        terms = ". ".join(each_of(before["terms"], before.get("start_terms", "")))
-        data |= {"started_from": plan.start.folder.name, "start_terms": terms}
-        data["published"] = plan.data.published and before["published"]
+        data["published"] = plan.data.published and plan.start.config["data"]["published"]
         hashes = {
             kind: np.union1d(known, hashes[kind])
             for kind, known in plan.start.arrays("essays").items()

@@ -19,10 +19,10 @@ class Kind:
 
     Args:
         name: What the table calls it.
-        measure: "gap", "gain", "drift", "range" or "accuracy".
+        measure: "gap", "order", "gain", "drift", "range" or "accuracy".
         group: The texts under test.
         reference: The texts that they are paired with, or "" if there are none.
-        limit: The least gap, or the most of another measure, in the task's own points.
+        limit: The least gap or share, or the most of another measure, in the task's own points.
     """
 
     name: str
@@ -50,6 +50,8 @@ def _can_measure(row: dict[str, str], task: Task) -> bool:
 
 
 def _limit(row: dict[str, str], task: Task) -> float | None:
+    if row["limit"] and not row["width"]:  # a share, which is on no scale
+        return float(row["limit"])
     if not (row["limit"] and isinstance(task, Score) and task.scale):
         return None
     low, high = task.scale

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from wassa_tf.behaviour.checking.kinds import Kind, kinds_for
@@ -12,6 +13,7 @@ from wassa_tf.tasks import Figures, OneOf, Score, SeveralOf, Task
 
 # A model must not pass a kind by declining to score its hard texts.
 _MOST_UNSCORED = 0.1
+HIGHER_IS_BETTER = ("gap", "order", "accuracy")
 
 
 class _Measured(NamedTuple):
@@ -30,22 +32,23 @@ def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Figures
         tasks: What the model predicts.
     """
     texts = text_table(tasks)
+    places, distinct = pd.factorize(texts["text"])
     missing = [task.predicted for task in tasks if task.predicted not in predictions]
-    if missing or len(predictions) != len(texts):
+    if missing or len(predictions) != len(distinct):
         found = f"no column {', '.join(missing)}" if missing else f"{len(predictions):,} rows"
         raise InputError(
-            f"The predictions have {found}. Score each of the {len(texts):,} texts that "
+            f"The predictions have {found}. Score each of the {len(distinct):,} texts that "
             "check_texts gives for the same tasks."
         )
-    by_task, unscored = {}, pd.Series(False, texts.index)
+    by_task, unscored = {}, np.zeros(len(distinct), bool)
     for task in tasks:
         values, present = task.values(predictions, task.predicted)
-        scored = texts.assign(value=pd.Series(values).where(present))
+        scored = texts.assign(value=pd.Series(values[places]).where(present[places]))
         by_task[task.name] = {kind.name: _figures(kind, task, scored) for kind in kinds_for(task)}
         unscored |= ~present
     verdicts = [figures["passed"] for kinds in by_task.values() for figures in kinds.values()]
     return {
-        "texts": len(texts),
+        "texts": len(distinct),
         "unscored": int(unscored.sum()),
         "passed": verdicts.count(True),
         "failed": verdicts.count(False),
@@ -56,10 +59,13 @@ def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Figures
 def _figures(kind: Kind, task: Task, texts: pd.DataFrame) -> Figures:
     used = texts[texts["group"].isin([kind.group, kind.reference])]
     rows = used[used["group"] == kind.group].set_index("case")
+    references = used[used["group"] == kind.reference].set_index("case")
     if kind.reference:
-        rows["reference"] = used[used["group"] == kind.reference].set_index("case")["value"]
+        rows["reference"] = references["value"]
 
-    if isinstance(task, Score):
+    if kind.measure == "order":
+        measured = _order(rows, references)
+    elif isinstance(task, Score):
         measured = _OF_SCORES[kind.measure](rows, kind.limit or 0.0)
     elif kind.measure == "accuracy":
         assert isinstance(task, OneOf | SeveralOf)
@@ -71,7 +77,7 @@ def _figures(kind: Kind, task: Task, texts: pd.DataFrame) -> Figures:
     unscored, passed = int(used["value"].isna().sum()), None
     if kind.limit is not None:
         value = round(measured.value, 9)
-        within = value > kind.limit if kind.measure == "gap" else value <= kind.limit
+        within = value > kind.limit if kind.measure in HIGHER_IS_BETTER else value <= kind.limit
         passed = bool(within and unscored <= _MOST_UNSCORED * len(used))
     return {
         "measure": measured.measure,
@@ -90,6 +96,16 @@ def _gap(rows: pd.DataFrame, _: float) -> _Measured:
     by_setting = gaps.groupby(rows["part"]).mean()
     details = {"by_setting": by_setting} if len(by_setting) > 1 else {}
     return _Measured("gap", gaps.mean(), gaps > 0, details)
+
+
+def _order(rows: pd.DataFrame, references: pd.DataFrame) -> _Measured:
+    """Each text is paired with every reference, which should score higher. A tie counts half."""
+    gaps = pd.DataFrame(np.subtract.outer(references["value"].to_numpy(), rows["value"].to_numpy()))
+    in_order = (np.sign(gaps) + 1) / 2  # [references, rows]
+    shares = pd.concat([in_order.mean(axis=1), in_order.mean()], ignore_index=True)
+    by_kind = shares.groupby([*references["part"], *rows["part"]]).mean()
+    held = pd.Series(gaps.to_numpy().ravel() > 0)
+    return _Measured("order", in_order.stack().mean(), held, {"by_kind": by_kind})
 
 
 def _gain(rows: pd.DataFrame, limit: float) -> _Measured:

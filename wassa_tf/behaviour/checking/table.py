@@ -1,5 +1,6 @@
 """The check's results as one table of text, for the terminal and for a model's card."""
 
+from wassa_tf.behaviour.checking.results import HIGHER_IS_BETTER
 from wassa_tf.tasks import Figures
 
 _HEADER = (
@@ -7,7 +8,7 @@ _HEADER = (
     *("mean absolute", "failure rate", "unscored"),
 )
 _VERDICTS = {True: "pass", False: "FAIL", None: ""}
-_SHARES = ("accuracy", "label changes")
+_SHARES = ("order", "accuracy", "label changes")
 
 
 def check_table(results: Figures) -> tuple[list[str], list[list[str]]]:
@@ -22,10 +23,11 @@ def check_table(results: Figures) -> tuple[list[str], list[list[str]]]:
 
 def _cells(figures: Figures) -> list[str]:
     measure, limit = figures["measure"], figures["limit"]
+    form = ".0%" if measure in _SHARES else "z.3f"
     return [
         measure,
-        _written(figures["value"], ".0%" if measure in _SHARES else "z.3f"),
-        "" if limit is None else f"{'>' if measure == 'gap' else '<='} {limit:.3f}",
+        _written(figures["value"], form),
+        "" if limit is None else f"{'>' if measure in HIGHER_IS_BETTER else '<='} {limit:{form}}",
         _VERDICTS[figures["passed"]],
         _written(figures["mean_absolute_change"], ".3f") if measure == "drift" else "",
         _written(figures["failure_rate"], ".0%"),

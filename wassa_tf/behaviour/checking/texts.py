@@ -15,6 +15,7 @@ _GENDERED_WORDS = {
     "female": {"adult": "woman", "they": "she", "them": "her", "their": "her"},
     "other": {"adult": "person", "they": "they", "them": "them", "their": "their"},
 }
+_SHORT_WORDS = 15
 
 
 class _Text(NamedTuple):
@@ -26,14 +27,14 @@ class _Text(NamedTuple):
 
 def check_texts(tasks: Collection[Task]) -> list[str]:
     """The texts to score for a model that has `tasks`, always in the same order."""
-    return text_table(tasks)["text"].tolist()
+    return text_table(tasks)["text"].unique().tolist()
 
 
 def text_table(tasks: Collection[Task]) -> pd.DataFrame:
-    """The same texts, each with its group, case and part."""
+    """The same texts, with a row for each group that one is in, and its case and part there."""
     kinds = [kind for task in tasks for kind in kinds_for(task)]
     needed = {kind.group for kind in kinds} | {kind.reference for kind in kinds}
-    texts = (*_stances(), *_sentences(), *_replies(), *_edits(), *_identities())
+    texts = (*_answers(), *_stances(), *_sentences(), *_replies(), *_edits(), *_identities())
     return pd.DataFrame([text for text in texts if text.group in needed], columns=_Text._fields)
 
 
@@ -47,6 +48,16 @@ def _by_group(name: str) -> dict[str, list[str]]:
 def _numbered(groups: dict[str, list[str]]) -> Iterator[_Text]:
     for group, texts in groups.items():
         yield from (_Text(group, case, "", text) for case, text in enumerate(texts))
+
+
+def _answers() -> Iterator[_Text]:
+    """Each answer is in its own group, in that group's style, and perhaps among its short ones."""
+    for case, row in enumerate(read_wordings("answers")):
+        group, text = row["group"], row["text"]
+        subsets = ["", f"{row['style']} ", *["short "] * (len(text.split()) <= _SHORT_WORDS)]
+        yield from (_Text(subset + group, case, row["kind"], text) for subset in subsets)
+        if row["emotion"]:
+            yield _Text("answer with an emotion", case, row["emotion"], text)
 
 
 def _stances() -> Iterator[_Text]:

@@ -5,8 +5,8 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.corpora import splits
-from wassa_tf.systems.cloze import behaviour
 from wassa_tf.systems.cloze.head import ClozeHead
+from wassa_tf.systems.cloze.invariance import alike_texts
 from wassa_tf.systems.cloze.ridge import Linear
 from wassa_tf.systems.job import Job
 
@@ -19,19 +19,15 @@ _FOLDS = 5
 def fit_familiarity(job: Job, head: ClozeHead, features: np.ndarray) -> None:
     """Set `head`'s whitening from its essays' `features`, and its limit from held-out ones.
 
-    A study that teaches only classes is left out, since no score was checked on its like. The
-    model-written texts are put in, so that a short or mistyped answer is not flagged.
+    A study that teaches only classes is left out, since no score was checked on its like. Copies
+    that must score as their originals do are put in, so that a mistyped answer is not flagged.
     """
-    scored = behaviour.has_score(job)
-    rows = scored | (not scored.any())
+    rows = job.has_score | (not job.has_score.any())
     essays, means = job.train[rows], features[rows]
-    if head.recipe.behaviour:
-        texts = behaviour.varied_texts(job, head)
-        written = pd.DataFrame(
-            {"essay": texts["text"], "writer": texts["set"].map("set {}".format)}
-        )
-        means = np.vstack([means, job.read(written, head).features[0]])
-        essays = pd.concat([essays, written.assign(study="model-written")], ignore_index=True)
+    if len(copies := alike_texts(job, head).drop_duplicates("essay")):
+        copies = copies.assign(study="copies", writer=copies["set"])
+        means = np.vstack([means, job.read(copies, head).features[0]])
+        essays = pd.concat([essays, copies], ignore_index=True)
     means = means[:, : head.checkpoint.width]
 
     head.whitening.set_weights(list(_whitening(means)))

@@ -7,134 +7,168 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
-from wassa_tf.behaviour.teaching import sets
 from wassa_tf.corpora import splits
 from wassa_tf.corpora.leaks import people
 from wassa_tf.encoder.cache import rows_of
 from wassa_tf.progress import progress
-from wassa_tf.systems.cloze import behaviour
 from wassa_tf.systems.cloze.attention import MEMBERS
 from wassa_tf.systems.cloze.familiarity import fit_familiarity
 from wassa_tf.systems.cloze.fit_attention import fit_attention
 from wassa_tf.systems.cloze.head import ClozeHead
-from wassa_tf.systems.cloze.recipe import ClozeRecipe, recipe_for
+from wassa_tf.systems.cloze.invariance import invariance_penalty
+from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.ridge import Ridge, Rows
 from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.preprocessor import Encoded
-from wassa_tf.systems.preprocessor import preprocessor_for as reader_for
+from wassa_tf.systems.preprocessor import Encoded, preprocessor_for
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
 
 _SMALLEST_STUDY = 100  # essays: one with fewer counts for less in calibration
 _LOGIT_SCALE = 8.0  # brings a least-squares fit of one-hot labels near to a temperature of 1
-_SENTENCE_WEIGHT = 0.3  # of a model-written sentence, to an essay's 1
 _CONTEXT_PENALTY = 40.0  # earlier turns say far less than a reply's own words do
 
 
 class _Inputs(NamedTuple):
     """What one encoder gives the regressions."""
 
-    essays: np.ndarray  # [training essays, features and any traits]
-    invariance: np.ndarray  # see `behaviour.invariance_penalty`
+    features: np.ndarray  # [essays, standardised features and any traits]
+    invariance: np.ndarray  # see `invariance_penalty`
     read: Encoded
 
 
-def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
-    stances = tuple(sets.pulls(job.tasks).index) * recipe.behaviour
-    # With no earlier turns to learn from, it must not claim to read them.
-    with_context = recipe.with_context and "thread" in job.train
-    head = ClozeHead(
-        HeadSpec(job.tasks, replace(recipe, stances=stances, with_context=with_context))
-    )
-    if attended := [task for task in job.tasks if task.name in head.attention]:
-        # Now, so that one pass through the encoder serves every pool.
-        rows = np.any([splits.labelled(job.train, task) for task in attended], axis=0)
-        _, windows = reader_for(recipe.reading).windows(*graph_inputs(job.train[rows]))
-        job.encoders.fill(head.checkpoint, head.pools, rows_of(windows))
-    inputs, teacher = _read(job, head), None
-    scored = behaviour.has_score(job)
-    if recipe.teacher and scored.any():
-        # The student's own settings, on the features of the teacher's encoder.
-        theirs = recipe_for(recipe.teacher)
-        reading = replace(theirs.reading, blind=recipe.reading.blind)
-        taught_by = ClozeHead(
-            HeadSpec((), replace(recipe, reading=reading, pooling=theirs.pooling))
-        )
-        teacher = _read(replace(job, train=job.train[scored]), taught_by)
+class _Labelled(NamedTuple):
+    """The training essays that have a label for one task."""
 
+    task: Task
+    rows: np.ndarray  # which of the job's essays they are
+    essays: pd.DataFrame
+    targets: np.ndarray  # what is learnt, [essays, units]
+    true: np.ndarray  # the same, with NaN where a label cannot measure a model
+    weights: np.ndarray
+    folds: np.ndarray  # -1 for an essay that is never held out
+
+
+def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
+    """The head that `recipe` gives for every task of `job`."""
+    head = _new_head(recipe, job)
+    inputs, teacher = _inputs(job, head), _teachers_inputs(job, recipe)
     with progress("Fitting", len(job.tasks) + 1) as advance:
-        if head.stance is not None:
-            behaviour.fit_stance(
-                job, head, inputs.essays[scored, : head.pool.size], inputs.invariance
-            )
         for task in job.tasks:
-            _fit_task(job, head, task, inputs, teacher)
+            _fit_task(job, head, _labelled(job, task, recipe), inputs, teacher)
             advance(1)
         fit_familiarity(job, head, inputs.read.features[0].numpy())
     return head
 
 
-def _read(job: Job, head: ClozeHead) -> _Inputs:
+def _new_head(recipe: ClozeRecipe, job: Job) -> ClozeHead:
+    # With no earlier turns to learn from, it must not claim to read them.
+    recipe = replace(recipe, with_context=recipe.with_context and "thread" in job.train)
+    head = ClozeHead(HeadSpec(job.tasks, recipe))
+    if head.stance is not None:
+        assert isinstance(job.start, ClozeHead) and job.start.stance is not None
+        head.stance.copy(job.start.stance)
+    return head
+
+
+def _inputs(job: Job, head: ClozeHead) -> _Inputs:
     """The head learns here to standardise its features."""
+    if attended := [task for task in job.tasks if task.name in head.attention]:
+        # Before anything is read, so that one pass through the encoder serves every pool.
+        rows = np.any([splits.labelled(job.train, task) for task in attended], axis=0)
+        _, windows = preprocessor_for(head.recipe.reading).windows(*graph_inputs(job.train[rows]))
+        job.encoders.fill(head.checkpoint, head.pools, rows_of(windows))
     read = job.read(job.train, head)
-    if isinstance(job.start, ClozeHead):  # whose kernels are in its own units
+    if isinstance(job.start, ClozeHead):  # its kernels expect its own means and deviations
         head.standard.set_weights(job.start.standard.get_weights())
-    else:  # related studies would set the units of the ones that matter
+    else:  # on the main studies alone, since the scores' scale is theirs
         scaler = StandardScaler().fit(read.features[0][splits.measurable(job.train, job.tasks)])
         head.standard.set_weights([scaler.mean_, scaler.scale_])
-    essays = head.linear_inputs(read.features[0], graph_inputs(job.train)[1]).numpy()
-    return _Inputs(essays, behaviour.invariance_penalty(job, head), read)
+    features = head.linear_inputs(read.features[0], graph_inputs(job.train)[1]).numpy()
+    return _Inputs(features, invariance_penalty(job, head), read)
+
+
+def _teachers_inputs(job: Job, recipe: ClozeRecipe) -> _Inputs | None:
+    """The teacher is this `recipe`'s own regression, on the features of a stronger encoder."""
+    if not (isinstance(job.teacher, ClozeRecipe) and job.has_score.any()):
+        return None
+    recipe = replace(recipe, reading=job.teacher.reading, pooling=job.teacher.pooling)
+    return _inputs(replace(job, train=job.train[job.has_score]), ClozeHead(HeadSpec((), recipe)))
+
+
+def _labelled(job: Job, task: Task, recipe: ClozeRecipe) -> _Labelled:
+    rows = splits.labelled(job.train, task)
+    essays = job.train[rows]
+    targets, true = task.targets(essays[task.taught]), task.targets(essays[task.true])
+    folds = splits.inner_folds(essays, ~np.isnan(true).any(axis=1), MEMBERS)
+    return _Labelled(task, rows, essays, targets, true, _weights(essays, targets, recipe), folds)
 
 
 def _fit_task(
-    job: Job, head: ClozeHead, task: Task, inputs: _Inputs, teacher: _Inputs | None
+    job: Job, head: ClozeHead, data: _Labelled, inputs: _Inputs, teacher: _Inputs | None
 ) -> None:
-    recipe, rows = head.recipe, splits.labelled(job.train, task)
-    essays, features = job.train[rows], inputs.essays[rows]
-    if recipe.behaviour and len(written := sets.sentences(task)):
-        essays, features = _with_sentences(job, head, essays, features, written)
-    targets, true = task.targets(essays[task.taught]), task.targets(essays[task.true])
-    measured = ~np.isnan(true).any(axis=1)
-    folds = splits.inner_folds(essays, measured, MEMBERS)
-    weights, is_score = _weights(essays, targets, recipe), isinstance(task, Score)
-    # A study with no true score has an intercept, and so a level, of its own. Classes need none.
-    own_level = ~essays["study"].isin(essays["study"][measured]) & is_score
-    levels = pd.factorize(essays["study"].where(own_level))[0] + 1
-    scale, penalty = (1, recipe.penalty) if is_score else (_LOGIT_SCALE, recipe.class_penalty)
+    """Fit each part of `head` for one task, and calibrate it on their held-out predictions."""
+    task, measured = data.task, data.folds >= 0
+    held_out = _fit_linear(job, head, data, inputs, teacher)
+    if task.name in head.attention:
+        held_out = head.blend(task, held_out, _fit_attention(job, head, data))
+    held_out, true = held_out[measured], data.true[measured]
+    if head.context:
+        turns = head.context_inputs(inputs.read).numpy()[data.rows][measured]
+        errors = Rows(turns, _scale(task) * true - held_out, data.weights[measured])
+        held_out = held_out + _fit_context(head, task, errors, data.folds[measured])
+    if head.stance is not None:
+        features = inputs.features[data.rows][measured, : head.pool.size]
+        held_out = head.stance.pull({task.name: held_out.astype(np.float32)}, features)[task.name]
+    head.calibrate(task, np.asarray(held_out), true, _study_weights(data.essays[measured]))
+
+
+def _fit_linear(
+    job: Job, head: ClozeHead, data: _Labelled, inputs: _Inputs, teacher: _Inputs | None
+) -> np.ndarray:
+    """Returns each essay's prediction from a fit without its fold."""
+    recipe, task, features = head.recipe, data.task, inputs.features[data.rows]
+    levels = _levels(data)
 
     def ridge(
         features: np.ndarray, targets: np.ndarray, penalty: float, invariance: np.ndarray
     ) -> Ridge:
         matrix = _penalty_matrix(features, penalty, invariance, recipe)
-        return Ridge(Rows(features, targets, weights), levels, matrix, _start(job, task, features))
+        rows = Rows(features, targets, data.weights)
+        return Ridge(rows, levels, matrix, _start(job, task, features))
 
-    # Calibrated without the teacher, who has seen every writer. That errs on the wide side.
-    fit = ridge(features, scale * targets, penalty, inputs.invariance)
-    held_out = fit.held_out(folds)
-    if teacher is not None and is_score:  # soft labels would blur the rare classes
-        theirs = teacher.essays[rows[behaviour.has_score(job)]]
-        scores = ridge(theirs, targets, penalty, teacher.invariance).fitted()
+    penalty = recipe.penalty if isinstance(task, Score) else recipe.class_penalty
+    fit = ridge(features, _scale(task) * data.targets, penalty, inputs.invariance)
+    # Without the teacher, who has seen every writer. That makes the intervals a little too wide.
+    held_out = fit.held_out(data.folds)
+    if teacher is not None and isinstance(task, Score):  # soft labels would blur the rare classes
+        theirs = teacher.features[data.rows[job.has_score]]
+        scores = ridge(theirs, data.targets, penalty, teacher.invariance).fitted()
         fit = ridge(features, scores, recipe.taught_penalty, inputs.invariance)
     head.linear[task.name].set_weights(list(fit.linear))
+    return held_out
 
-    if task.name in head.attention:
-        # Attention reads no traits, so on the same essays a text-only head would fit it alike.
-        key = (task.name, replace(recipe, with_traits=False), tuple(job.train.index[rows]))
-        if key not in job.fitted:
-            logits = fit_attention(job, head, task, essays, weights, folds)
-            job.fitted[key] = head.attention[task.name].get_weights(), logits
-        learnt, logits = job.fitted[key]
-        head.attention[task.name].set_weights(learnt)
-        held_out = head.blend(task, held_out, logits)
-    held_out, true, features = held_out[measured], true[measured], features[measured]
-    if head.context:
-        turns = head.context_inputs(inputs.read).numpy()[rows][measured[: rows.sum()]]
-        errors = Rows(turns, scale * true - held_out, weights[measured])
-        held_out = held_out + _fit_context(head, task, errors, folds[measured])
-    if head.stance is not None:
-        raw = {task.name: held_out.astype(np.float32)}
-        held_out = np.asarray(head.stance.pull(raw, features[:, : head.pool.size])[task.name])
-    head.calibrate(task, held_out, true, _study_weights(essays[measured]))
+
+def _scale(task: Task) -> float:
+    return 1.0 if isinstance(task, Score) else _LOGIT_SCALE
+
+
+def _levels(data: _Labelled) -> np.ndarray:
+    """Each essay's intercept. A study whose scores are on another scale has its own."""
+    studies = data.essays["study"]
+    own_level = ~studies.isin(studies[data.folds >= 0]) & isinstance(data.task, Score)
+    return pd.factorize(studies.where(own_level))[0] + 1
+
+
+def _fit_attention(job: Job, head: ClozeHead, data: _Labelled) -> np.ndarray:
+    # Attention reads no traits, so on the same essays a text-only head would fit it alike.
+    name = data.task.name
+    key = (name, replace(head.recipe, with_traits=False), tuple(data.essays.index))
+    if key not in job.fitted:
+        logits = fit_attention(job, head, data.task, data.essays, data.weights, data.folds)
+        job.fitted[key] = head.attention[name].get_weights(), logits
+    learnt, logits = job.fitted[key]
+    head.attention[name].set_weights(learnt)
+    return logits
 
 
 def _fit_context(head: ClozeHead, task: Task, errors: Rows, folds: np.ndarray) -> np.ndarray:
@@ -143,21 +177,6 @@ def _fit_context(head: ClozeHead, task: Task, errors: Rows, folds: np.ndarray) -
     fit = Ridge(errors, None, penalties)
     head.context[task.name].set_weights(list(fit.linear))
     return fit.held_out(folds)
-
-
-def _with_sentences(
-    job: Job, head: ClozeHead, essays: pd.DataFrame, features: np.ndarray, written: pd.DataFrame
-) -> tuple[pd.DataFrame, np.ndarray]:
-    written = written.assign(study="model-written", writer="", weight=_SENTENCE_WEIGHT)
-    _, windows = reader_for(head.recipe.reading).windows(*graph_inputs(written))
-    job.encoders.fill(head.checkpoint, head.pools, rows_of(windows))
-    texts = behaviour.standard_features(job, head, written["essay"].tolist())
-    traits = np.tile(
-        features[:, head.pool.size :].mean(axis=0), (len(texts), 1)
-    )  # an average writer
-    return pd.concat([essays, written], ignore_index=True), np.vstack(
-        [features, np.hstack([texts, traits])]
-    )
 
 
 def _weights(essays: pd.DataFrame, targets: np.ndarray, recipe: ClozeRecipe) -> np.ndarray:

@@ -11,7 +11,7 @@ from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.cloze.attention import MEMBERS, Attention
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.preprocessor import preprocessor_for as reader_for
+from wassa_tf.systems.preprocessor import preprocessor_for
 from wassa_tf.tasks import Score, Task
 
 _BATCH_SIZE = 32
@@ -35,8 +35,8 @@ def fit_attention(
 ) -> np.ndarray:
     """Returns each essay's logits from the member that left its fold out. Fold -1 teaches all."""
     attention, random = head.attention[task.name], np.random.default_rng(job.seed)
-    _, windows = reader_for(head.recipe.reading).windows(*graph_inputs(essays))
-    rows, owners = rows_of(windows), windows.segment_ids.numpy()
+    _, windows = preprocessor_for(head.recipe.reading).windows(*graph_inputs(essays))
+    rows, segment_ids = rows_of(windows), windows.segment_ids.numpy()
 
     def read(batch: np.ndarray) -> Batch:
         return job.encoders.batch(head.checkpoint, attention, [rows[index] for index in batch])
@@ -45,9 +45,9 @@ def fit_attention(
     learns = folds[:, None] != np.arange(MEMBERS) % (folds.max() + 1)
     # An essay of a lightly weighted study is in only some epochs, and there it weighs fully.
     chances = np.minimum(essays["weight"].to_numpy(), 1)
-    each = weights / chances / np.bincount(owners)
-    shares, chances = (learns * each[:, None]).astype(np.float32)[owners], chances[owners]
-    targets = task.targets(essays[task.taught])[owners]
+    each = weights / chances / np.bincount(segment_ids)
+    shares, chances = (learns * each[:, None]).astype(np.float32)[segment_ids], chances[segment_ids]
+    targets = task.targets(essays[task.taught])[segment_ids]
 
     steps = int(np.ceil(chances.sum() / _BATCH_SIZE))
     epochs = int(np.clip(_STEPS // steps, *_EPOCHS))
@@ -69,12 +69,14 @@ def fit_attention(
             learner.step(*read(batch), targets[batch], shares[batch])
     attention.set_weights(learner.weights())
 
-    held_out, tested = np.zeros((len(essays), task.units)), np.flatnonzero(folds[owners] >= 0)
+    held_out, tested = np.zeros((len(essays), task.units)), np.flatnonzero(folds[segment_ids] >= 0)
     for batch in np.array_split(tested, -(-len(tested) // (4 * _BATCH_SIZE))):
         states = _resumed(attention, *read(batch))
         logits = attention.of_members(states, attention.kernel, attention.bias).numpy()
-        np.add.at(held_out, owners[batch], logits[np.arange(len(batch)), folds[owners[batch]]])
-    return held_out / np.bincount(owners)[:, None]
+        np.add.at(
+            held_out, segment_ids[batch], logits[np.arange(len(batch)), folds[segment_ids[batch]]]
+        )
+    return held_out / np.bincount(segment_ids)[:, None]
 
 
 def _resumed(attention: Attention, ids: tf.Tensor, lengths: tf.Tensor, states: tf.Tensor) -> States:

@@ -1,8 +1,8 @@
-"""A linear layer for each task on a frozen encoder, read at an added sentence's blanks.
+"""A linear layer for each task on an encoder's features, read at an added sentence's blanks.
 
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
-at the writer's feelings. One pass gives every task. Three small parts refine the linear layers:
-`Attention`, the turns before a reply, and `Stance`.
+at the writer's feelings. One pass gives every task. A recipe may add `Attention` to the linear
+layers, or the turns before a reply.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from wassa_tf.systems.cloze.attention import Attention
 from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.stance import Stance
 from wassa_tf.systems.details import writer_columns
-from wassa_tf.systems.head import UNFAMILIAR, Head
+from wassa_tf.systems.head import SHORT, UNFAMILIAR, Head
 from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
@@ -58,7 +58,7 @@ class ClozeHead(Head):
                 inputs = CONTEXT_TURNS * (size + 1)
                 self.context[task.name] = _dense(f"context_{number}", inputs, task.units)
         self.stance = Stance(size, recipe.stances, spec.tasks) if recipe.stances else None
-        # Maps the training essays' first mean state to a unit ball: length there is unfamiliarity.
+        # A whitened mean state's length is its Mahalanobis distance from the training essays.
         self.whitening = _dense("whitening", width, width)
         self.whitening.trainable = False
 
@@ -104,7 +104,10 @@ class ClozeHead(Head):
         if self.stance is not None:
             outputs = self.stance.pull(outputs, inputs[:, : self.pool.size])
         distance = tf.norm(self.whitening(pooled[:, : self.checkpoint.width]), axis=1)
-        return outputs | {UNFAMILIAR: distance > self.spec.familiar_within}
+        return outputs | {
+            UNFAMILIAR: distance > self.spec.familiar_within,
+            SHORT: read.lengths < self.recipe.reliable_tokens,
+        }
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
         by_task = (*self.linear.values(), *self.attention.values(), *self.context.values())

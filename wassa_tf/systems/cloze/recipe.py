@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from wassa_tf.encoder.checkpoint import DISTILROBERTA, MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
-from wassa_tf.encoder.configs import Pooling
-from wassa_tf.encoder.configs import PreprocessorConfig as Reading
+from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
 from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
 from wassa_tf.systems.recipe import Recipe
@@ -42,17 +41,10 @@ class ClozeRecipe(Recipe):
     attention_weight: float = 2.0  # of its logits, to the ridge regression's 1
     attention_share: float = 0.0  # of a score that comes from attention, and not from the ridge
 
-    behaviour: bool = False  # also learn from the model-written sets of behaviour.teaching
+    behaviour: bool = False  # learn to ignore typos and padding, from edited copies of the essays
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
-    translation_weight: float = 1.0  # of a translation, to any other such text
-    asides: bool = False  # many more such texts, which have remarks beside the point
-    stances: tuple[str, ...] = ()  # the cold stances that it learnt to recognise
-    stance_invariance: float = 0.6  # their classifier's weight on invariance, to the regressions'
-    stance_fit: float = 30.0  # its C, in scikit-learn
-    stance_warm_weight: float = 1.0  # of a written text that is not cold, to a cold one's 1
-    stance_steps: int = 50  # stopping it early keeps it from fitting the last few odd texts
-    stance_sharpness: float = 2.0  # of its logits: more leaves fewer essays with part of a pull
-    stance_strength: float = 1.0  # of each pull
+    reliable_tokens: int = 0  # a text with fewer gets the note `short`
+    stances: tuple[str, ...] = ()  # those that a model of format 3 recognises: see stance.py
     with_context: bool = False  # also read the turns before each text
 
     kind: ClassVar[str] = "cloze"
@@ -73,11 +65,19 @@ class ClozeRecipe(Recipe):
         assert isinstance(start, ClozeRecipe)
         if start.reading.blind and not self.reading.blind:
             raise InputError("That model cannot see identity or typing. Leave out --start-from.")
-        kept = ("reading", "pooling", "attention_layer", "attention_heads", "attention_weight")
+        kept = (
+            "reading",
+            "pooling",
+            "attention_layer",
+            "attention_heads",
+            "attention_weight",
+            "reliable_tokens",
+            "stances",
+        )
         return replace(self, **{name: getattr(start, name) for name in kept})
 
 
-_ESSAYS = Reading(
+_ESSAYS = PreprocessorConfig(
     ROBERTA_BASE,
     blind=True,
     max_tokens=256,
@@ -88,29 +88,19 @@ _BASE = ClozeRecipe(
     _ESSAYS, Pooling(means=((-3,), (-5,)), masks=((-1,),)), attention_layer=-7, behaviour=True
 )
 _RECIPES = {
-    "base": replace(_BASE, asides=True),
+    "base": _BASE,
     "large": replace(
         _BASE,
         reading=replace(_ESSAYS, encoder=ROBERTA_LARGE),
         pooling=Pooling(means=((-7,), (-1,)), masks=((-7,), (-1,))),
         penalty=7.0,
         invariance_weight=7.0,  # with more features, there are more ways for a score to drift
-        stance_invariance=2.5,
-        stance_fit=300,
-        stance_steps=100,
     ),
     "fast": replace(
         _BASE,
         reading=replace(_ESSAYS, encoder=DISTILROBERTA),
         pooling=Pooling(means=((-4,),), masks=((-1,),)),
         attention_layer=-4,
-        asides=True,
-        # A weaker encoder's classifier of stances is less sure, and takes warm texts for cold.
-        stance_invariance=3.0,
-        stance_fit=100,
-        stance_steps=100,
-        stance_warm_weight=6.0,
-        stance_strength=1.25,
     ),
     "replies": replace(
         _BASE,
@@ -127,11 +117,6 @@ _RECIPES = {
         attention_layer=-3,
         taught_penalty=1.5,
         invariance_weight=10.0,
-        translation_weight=0.25,
-        # A sharp classifier would take a text for cold in one language, and not in the next.
-        stance_invariance=0.9,
-        stance_steps=100,
-        stance_sharpness=1.5,
     ),
 }
 

@@ -1,13 +1,12 @@
-"""Lowering the scores of a text whose words are those of a feeling that its writer lacks.
+"""The classifier of cold stances in models of format 3, which lowers the scores of such texts.
 
-Real essays are almost never cruel or sarcastic, so a regression learns that words of suffering mean
-concern. Teaching the same regression otherwise costs much of its accuracy on those essays. So a
-classifier of its own recognises the cold stances, and leaves every other text as it was.
+Nothing fits one now. It is here so that those models, and any adapted from them, score as they did.
 """
 
 from collections.abc import Mapping, Sequence
 
 import keras
+import pandas as pd
 import tensorflow as tf
 
 from wassa_tf.tasks import Score, Task
@@ -26,6 +25,12 @@ class Stance(keras.layers.Layer):
         shape = classes, len(self.scores)
         self.pulls = self.add_weight(shape, "zeros", name="pulls", trainable=False)
         self.built = True
+
+    def copy(self, other: "Stance") -> None:
+        """Take the classifier of `other`, and its pulls on the scores that the two share."""
+        kernel, bias, pulls = other.get_weights()
+        shared = pd.DataFrame(pulls, columns=other.scores).reindex(columns=self.scores)
+        self.set_weights([kernel, bias, shared.fillna(0).to_numpy()])
 
     def pull(self, raw: Mapping[str, tf.Tensor], inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         """The `raw` outputs by task, with each score lowered. `inputs` are at unit length."""
