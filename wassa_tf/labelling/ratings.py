@@ -200,7 +200,7 @@ class _Sheet:
         if not known.any():
             raise _from_another_file(self.name, source)
         if self._texts is not None:  # a rater's slip of the keyboard in a text does no harm
-            drawn = texts.reindex(self.keys).map(name_key).to_numpy()
+            drawn = texts[texts.index != ""].reindex(self.keys).map(name_key).to_numpy()
             shown = self._texts.astype(object).map(name_key)
             says_nothing = shown.isin(NON_ANSWERS)
             swapped = known & ~says_nothing & shown.isin(drawn) & (shown != drawn)
