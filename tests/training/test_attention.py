@@ -47,6 +47,12 @@ def fit(toy_encoder, tmp_path_factory):
     return fit
 
 
+@pytest.fixture
+def one_fit_on_few_essays(monkeypatch):
+    monkeypatch.setattr(cloze, "_FEWEST_FOR_ATTENTION", 0)
+    monkeypatch.setattr("wassa_tf.training.learning_curve._MOST_LABELS", 0)
+
+
 @pytest.fixture(scope="module")
 def attentive(fit):
     return fit(cued(240))
@@ -74,6 +80,7 @@ def test_adapting_to_other_labels_starts_afresh(attentive):
     assert adapted.tasks["emotion"].classes == ("down", "up")
 
 
+@pytest.mark.usefixtures("one_fit_on_few_essays")
 def test_the_predictions_that_calibrate_it_are_for_unseen_writers(fit, monkeypatch):
     held_out, real = [], cloze.fit_attention
     monkeypatch.setattr(
@@ -90,6 +97,7 @@ def test_the_predictions_that_calibrate_it_are_for_unseen_writers(fit, monkeypat
     assert (guesses == labels).mean() < 0.45
 
 
+@pytest.mark.usefixtures("one_fit_on_few_essays")
 @pytest.mark.parametrize(("unknown", "fits"), [(0, [24]), (3, [21, 24])])
 def test_heads_with_and_without_traits_share_a_fit_on_the_same_essays(
     fit, monkeypatch, unknown, fits
@@ -109,6 +117,7 @@ def test_heads_with_and_without_traits_share_a_fit_on_the_same_essays(
     assert [model.arrays(head)["attention_0/bias"].mean() for head in "01"] == [24 - unknown, 24]
 
 
+@pytest.mark.usefixtures("one_fit_on_few_essays")
 def test_one_pass_serves_every_seed_and_a_seed_repeats_a_run(fit, tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(cache, "_WORTH_A_NOTICE", 200_000)
     caplog.set_level(logging.INFO, "wassa_tf")

@@ -91,3 +91,18 @@ def test_with_both_the_llm_teaches_and_only_people_measure(train):
     model, _, card = train("--task", "llm_envy", "--ratings", "a.csv")
     assert (model.config["data"]["essays"], model.metrics["llm_envy"]["n"]) == (60, 30)
     assert "model labels" in card and "agreement with that LLM" not in card
+
+
+def test_the_penalty_is_eased_for_labels_that_are_easy_to_learn(toy_encoder, monkeypatch):
+    rows = pd.DataFrame({"envy": np.resize([1, 4, 7], 30)})
+    words = rows["envy"].map({1: "happy", 4: "sad", 7: "angry"})
+    rows["essay"] = [f"I feel {word} {word} {word}, {row} times." for row, word in words.items()]
+
+    def error():
+        settings = {"system": "base", "encoder": toy_encoder, "behaviour": False}
+        model = wassa_tf.train(rows[:21], "envy", dev=rows[21:], **settings).models["envy"]
+        return model.metrics["envy"]["rmse"]
+
+    chosen = error()
+    monkeypatch.setattr("wassa_tf.systems.cloze.fit._MOST_FOR_CHOOSING", 0)
+    assert chosen < 0.7 * error()

@@ -25,6 +25,9 @@ from wassa_tf.tasks import Score, Task
 
 _SMALLEST_STUDY = 100  # essays: one with fewer counts for less in calibration
 _LOGIT_SCALE = 8.0  # brings a least-squares fit of one-hot labels near to a temperature of 1
+_FEWEST_FOR_ATTENTION = 100  # essays: with fewer it only adds noise to the regression
+_MOST_FOR_CHOOSING = 1000  # labels: the recipes' own penalties were chosen on larger studies
+_PENALTY_STEP = 4.0
 _CONTEXT_PENALTY = 40.0  # earlier turns say far less than a reply's own words do
 
 
@@ -63,6 +66,8 @@ def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
 def _new_head(recipe: ClozeRecipe, job: Job) -> ClozeHead:
     # With no earlier turns to learn from, it must not claim to read them.
     recipe = replace(recipe, with_context=recipe.with_context and "thread" in job.train)
+    if job.start is None and len(job.train) < _FEWEST_FOR_ATTENTION:
+        recipe = replace(recipe, attention_layer=None)
     head = ClozeHead(HeadSpec(job.tasks, recipe))
     if head.stance is not None:
         assert isinstance(job.start, ClozeHead) and job.start.stance is not None
@@ -136,16 +141,28 @@ def _fit_linear(
         rows = Rows(features, targets, data.weights)
         return Ridge(rows, levels, matrix, _start(job, task, features))
 
-    penalty = recipe.penalty if isinstance(task, Score) else recipe.class_penalty
-    fit = ridge(features, _scale(task) * data.targets, penalty, inputs.invariance)
+    usual = recipe.penalty if isinstance(task, Score) else recipe.class_penalty
+    penalties, targets = [usual], _scale(task) * data.targets
+    if len(targets) <= _MOST_FOR_CHOOSING:
+        penalties += [usual / _PENALTY_STEP, usual * _PENALTY_STEP]
+    fits = [ridge(features, targets, penalty, inputs.invariance) for penalty in penalties]
     # Without the teacher, who has seen every writer. That makes the intervals a little too wide.
-    held_out = fit.held_out(data.folds)
+    predictions = [fit.held_out(data.folds) for fit in fits]
+    best = _clearly_best(predictions, targets, data)
+    penalty, fit, held_out = penalties[best], fits[best], predictions[best]
     if teacher is not None and isinstance(task, Score):  # soft labels would blur the rare classes
         theirs = teacher.features[data.rows[job.has_score]]
         scores = ridge(theirs, data.targets, penalty, teacher.invariance).fitted()
         fit = ridge(features, scores, recipe.taught_penalty, inputs.invariance)
     head.linear[task.name].set_weights(list(fit.linear))
     return held_out
+
+
+def _clearly_best(predictions: list[np.ndarray], targets: np.ndarray, data: _Labelled) -> int:
+    """Which held-out `predictions` to take: the first, unless one beats it by a standard error."""
+    errors = ((np.array(predictions) - targets) ** 2).sum(axis=2) * data.weights
+    gains = (errors[0] - errors)[:, data.folds >= 0]
+    return int(np.argmax(gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])))
 
 
 def _scale(task: Task) -> float:
