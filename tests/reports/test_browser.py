@@ -34,7 +34,7 @@ def report(request, corpus, predictions, tmp_path):
     if request.param == "evaluation":
         results = assess(corpus, predictions, TASKS)
         results["comparison"] = compare(corpus, predictions, predictions[::-1], TASKS)
-        results["warnings"] = [MARKUP]
+        results |= {"warnings": [MARKUP], "evaluated": "mine", "against": "theirs"}
         history = {MARKUP: {"loss": [2, 1], "val_loss": [3, 2]}}
         write_evaluation_report(out, corpus, predictions, results, MARKUP, history)
     else:
@@ -73,7 +73,9 @@ def test_a_report_reads_everywhere(browser_page, report):  # noqa: F811
     assert page.evaluate(CLIPPED) == []
     assert page.locator("svg text").first.evaluate(BRIGHTNESS, "fill") < 60
     assert all(table.is_visible() for table in page.locator("table").all())
-    if report.stem == "predictions":
+    if report.stem == "evaluation":  # of two models, of which the charts show one
+        assert page.locator("figcaption").first.inner_text() == "Empathy: mine"
+    else:
         mark = page.locator("mark").first
         assert mark.evaluate("it => getComputedStyle(it).printColorAdjust") == "exact"
         assert mark.evaluate("it => getComputedStyle(it, '::after').content") == '"+1.00"'

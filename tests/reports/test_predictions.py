@@ -25,6 +25,17 @@ def test_highlights_follow_the_offsets_and_escape_the_text():
     assert "</mark> &amp; on" in html and "writer inputs +0.10" in html
 
 
+def test_a_move_has_one_shade_whatever_else_is_in_its_essay():
+    def shades(*moves):
+        sentences = [{"start": n, "end": n + 1, "empathy": move} for n, move in enumerate(moves)]
+        html = highlighted_essay("abc", json.dumps(sentences), "empathy")
+        return list(map(float, re.findall(r"/ ([\d.]+)\)", html)))
+
+    small, large = shades(0.55, 2.9)
+    assert shades(0.55) == shades(-0.55) == [small]
+    assert 0.1 < small < large / 2
+
+
 def test_a_long_essay_is_cut_around_its_largest_move():
     sentences = [f"This is sentence {number:03}." for number in range(200)]
     moves = [
@@ -90,7 +101,16 @@ def test_notes_are_counted_by_their_codes_and_the_list_of_rows_ends(report_of):
     html = report_of(frame.assign(pred_note_codes=codes))
     assert "249 essays</b>, scored from text alone" in html
     assert "1 essay</b>, not scored: does not look like English" in html
-    assert "<b>0</b><span>of 250" in html and "And 50 more" in html
+    assert "<b>0</b><span>of 250" in html and "And 245 more" in html
+
+
+def test_no_reason_crowds_another_out_of_the_unscored_list(report_of):
+    rows = [("", "no words")] * 200 + [("N/A", "a placeholder")] * 200
+    rows += [(f"Lo siento mucho {n}", "does not look like English") for n in range(6)]
+    html = report_of(pd.DataFrame(rows, columns=["answer", "pred_note"]))
+    listed = list(map(int, re.findall(r'data-label="row">(\d+)', html)))
+    assert listed == [*range(401, 407), *range(201, 251), *range(1, 6)]
+    assert "Lo siento mucho 5" in html and "And 345 more" in html
 
 
 def test_the_summary_does_not_grow(corpus, predictions):

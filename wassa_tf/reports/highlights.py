@@ -12,8 +12,8 @@ ESSAYS_SHOWN = 5
 CHARACTERS_SHOWN = 2000
 
 _RAISES, _LOWERS = "245 158 11", "59 130 246"
-# A move of this share of the scale gets the full shade, so an essay of tiny moves stays pale.
-_STRONG_MOVE = 1 / 24
+# A move of this share of the scale gets the full shade, so a shade means the same in every essay.
+_LARGEST_MOVE, _FULL_SHADE = 1 / 2, 0.6
 # The style sheet prints data-move after the sentence, so copying the essay leaves it out.
 _SENTENCE = Markup(
     '<mark style="background: rgb({colour} / {depth:.2f})" data-move="{move:+z.2f}" '
@@ -56,13 +56,14 @@ def highlighted_essay(
     entries = [entry for entry in entries if entry.get(task) is not None]
     sentences = sorted((e["start"], e["end"], e[task]) for e in entries if "start" in e)
     low, high = scale or (1, 7)
-    strongest = max([_STRONG_MOVE * (high - low), *(abs(move) for *_, move in sentences)])
     done, last = _excerpt(len(essay), sentences, limit or len(essay))
     parts = [escape("… " if done else "")]
     for start, end, move in sentences:
         start, end = max(start, done), min(end, last)
         if start < end:
-            colour, depth = _RAISES if move > 0 else _LOWERS, 0.5 * abs(move) / strongest
+            share = min(abs(move) / (_LARGEST_MOVE * (high - low)), 1)
+            # The root keeps small moves, which most are, from being invisible.
+            colour, depth = _RAISES if move > 0 else _LOWERS, _FULL_SHADE * share**0.5
             text = essay[start:end]
             mark = _SENTENCE.format(colour=colour, depth=depth, move=move, task=task, text=text)
             parts += [escape(essay[done:start]), mark]
@@ -79,5 +80,5 @@ def _excerpt(length: int, sentences: Sequence[Sentence], limit: int) -> tuple[in
     if sentences:
         start, end, _ = max(sentences, key=lambda sentence: abs(sentence[2]))
         if end > limit:
-            first = next(it for it, *_ in sentences if it >= min(start, end - limit))
+            first = next(begin for begin, *_ in sentences if begin >= min(start, end - limit))
     return first, min(first + limit, length)

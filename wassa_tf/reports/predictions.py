@@ -20,7 +20,8 @@ from wassa_tf.tables.cells import text_of
 from wassa_tf.tables.columns import cells_of, essays_of, find_column
 from wassa_tf.tasks import OneOf, Score, SeveralOf, Task
 
-_UNSCORED_LISTED = 200
+# Each reason has its own room in the list, so that a common one cannot crowd out a rare one.
+_LISTED_FOR_A_REASON, _BLANKS_LISTED = 50, 5
 _CHARACTERS_LISTED = 100
 
 
@@ -77,8 +78,8 @@ class _Scores:
         highest, lowest = self.highest[:half], self.lowest[:half]
         tie = {highest[-1].predicted} & {lowest[-1].predicted}
         return {
-            "Highest": [it for it in highest if it.predicted not in tie] or highest,
-            "Lowest": [it for it in lowest if it.predicted not in tie] or lowest,
+            "Highest": [quote for quote in highest if quote.predicted not in tie] or highest,
+            "Lowest": [quote for quote in lowest if quote.predicted not in tie] or lowest,
         }
 
     def chart(self, position: int) -> Markup:
@@ -123,7 +124,7 @@ class PredictionSummary:
         self.model = ""
         self.explained = False
         self.id_column: str | None = None
-        self.unscored: list[_UnscoredRow] = []
+        self._unscored: dict[str, list[_UnscoredRow]] = {}  # by reason, and blank rows under ""
         self._codes: Counter[str] = Counter()
 
     def add(self, chunk: pd.DataFrame) -> None:
@@ -141,12 +142,7 @@ class PredictionSummary:
         if "pred_note_codes" in chunk:
             for codes, count in chunk["pred_note_codes"].value_counts().items():
                 self._codes.update(dict.fromkeys(filter(None, str(codes).split(";")), count))
-        for at in np.flatnonzero(~scored)[: _UNSCORED_LISTED - len(self.unscored)]:
-            text = self._essay(chunk, at)
-            text = text[:_CHARACTERS_LISTED] + "…" * (len(text) > _CHARACTERS_LISTED)
-            reason = _cell(chunk, "pred_note", at).removeprefix("not scored: ")
-            row_id = _cell(chunk, self.id_column, at)
-            self.unscored.append(_UnscoredRow(self.rows + at + 1, row_id, reason, text))
+        self._keep_unscored(chunk, np.flatnonzero(~scored))
         self.scored += int(scored.sum())
         self.rows += len(chunk)
 
@@ -154,6 +150,24 @@ class PredictionSummary:
     def notes(self) -> list[tuple[str, int]]:
         """Each kind of note in words, and how many essays have it, commonest first."""
         return [(NOTES.get(code, code), count) for code, count in self._codes.most_common()]
+
+    @property
+    def unscored(self) -> list[_UnscoredRow]:
+        """The first rows for each reason. Rare reasons come first, and blank rows last."""
+        reasons = sorted(self._unscored, key=lambda name: (not name, len(self._unscored[name])))
+        return [row for reason in reasons for row in self._unscored[reason]]
+
+    def _keep_unscored(self, chunk: pd.DataFrame, positions: np.ndarray) -> None:
+        rows = chunk.iloc[positions]
+        texts = essays_of(rows, self.text_column)
+        notes = essays_of(rows, "pred_note") if "pred_note" in rows else [""] * len(rows)
+        for at, text, note in zip(positions, texts, notes, strict=True):
+            reason = note.removeprefix("not scored: ")
+            kept = self._unscored.setdefault(reason if text.strip() else "", [])
+            if len(kept) < (_LISTED_FOR_A_REASON if text.strip() else _BLANKS_LISTED):
+                start = text[:_CHARACTERS_LISTED] + "…" * (len(text) > _CHARACTERS_LISTED)
+                row_id = _cell(chunk, self.id_column, at)
+                kept.append(_UnscoredRow(self.rows + at + 1, row_id, reason, start))
 
     def _essay(self, chunk: pd.DataFrame, at: int) -> str:
         """The text as it was scored, which is what an explanation's offsets count in."""
