@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
 import torch
@@ -31,16 +32,29 @@ def openvino(precision: str) -> Callable[..., list]:
     sys.modules["openvino_telemetry"] = None  # it and NNCF then report to nobody
     import openvino as ov
 
-    example = dict(
-        tokenizer(["One essay.", "And a longer one."], padding=True, return_tensors="pt")
-    )
-    graph = ov.convert_model(pytorch("float32"), example_input=example)
+    graph = converted("int8" if precision == "int8" else "float32")
     hints = {"float32": "f32", "bfloat16": "bf16"}
-    if precision in hints:
-        compiled = ov.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": hints[precision]})
-    else:
-        compiled = ov.compile_model(in_int8(graph), "CPU")
+    settings = {"INFERENCE_PRECISION_HINT": hints[precision]} if precision in hints else {}
+    compiled = ov.compile_model(graph, "CPU", settings)
     return lambda **inputs: compiled({name: values.numpy() for name, values in inputs.items()})
+
+
+def converted(precision: str) -> Path:
+    """OpenVINO's files for the model. They take a minute to make, so its environment keeps them."""
+    import openvino as ov
+
+    folder = Path(sys.prefix, f"roberta-base-{precision}-{version('openvino')}")
+    if not folder.exists():
+        if precision == "int8":
+            graph = in_int8(ov.Core().read_model(converted("float32")))
+        else:
+            texts = ["One essay.", "And a longer one."]
+            example = dict(tokenizer(texts, padding=True, return_tensors="pt"))
+            graph = ov.convert_model(pytorch("float32"), example_input=example)
+        draft = Path(tempfile.mkdtemp(dir=sys.prefix))
+        ov.save_model(graph, draft / "model.xml", compress_to_fp16=False)
+        draft.rename(folder)
+    return folder / "model.xml"
 
 
 def in_int8(graph: object) -> object:
@@ -49,7 +63,7 @@ def in_int8(graph: object) -> object:
 
     with EXAMPLES.open(encoding="utf-8", newline="") as file:
         essays = [row["essay"] for row in csv.DictReader(file)][:16]
-    samples = nncf.Dataset([dict(tokenizer(it, return_tensors="np")) for it in essays])
+    samples = nncf.Dataset([dict(tokenizer(essay, return_tensors="np")) for essay in essays])
     return nncf.quantize(graph, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=16)
 
 

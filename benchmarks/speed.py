@@ -1,8 +1,9 @@
 """Every shipped model's speed: beside the peers, through each interface, and from a cold start.
 
-    python benchmarks/speed.py CORPORA [peers|cold|sizes|memory|export ...] [MODEL ...]
+    python benchmarks/speed.py CORPORA [headline|peers|cold|sizes|memory|export ...] [MODEL ...]
 
-Run `make peers` first, on an idle machine. With no part or no model named, it takes them all.
+Run `make peers` first, on an idle machine. With no part or no model named, it takes them all, but
+`headline` takes `fast` and `base`. That part alone needs only a few minutes.
 """
 
 import functools
@@ -23,6 +24,7 @@ from wassa_tf.runtime import INT8, choose_precision, start_tensorflow
 ESSAYS, TURNS, SINGLE_REQUESTS, MOST_TIMED_WARM = 64, 7, 100, 100
 SIZES = (("essays", 1), ("tweets", 100), ("essays", 100), ("documents", 5), ("tweets", 3000))
 MIXED = (("essays", 400), ("documents", 20), ("tweets", 300))
+HEADLINE_MODELS = ["fast", "base"]
 STOCK = "PyTorch, float32, one at a time"
 
 Way = Callable[[list[str]], float]  # the seconds that some texts take
@@ -93,20 +95,59 @@ def our_encoder(precision: str) -> Way:
     return functools.partial(seconds, encode)
 
 
+def peer_way(peer: Peer, engine: str, precision: str, batch: int) -> Way:
+    settings = {"engine": engine, "precision": precision, "batch": batch}
+    return lambda texts: peer.seconds("encode", essays=texts, **settings)
+
+
+def mixed_file(corpora: str, scratch: Path) -> Path:
+    texts = [text for kind, count in MIXED for text in distinct_texts(corpora, kind, count)]
+    pd.DataFrame({"essay": texts}).to_csv(scratch / "mixed.csv", index=False)
+    return scratch / "mixed.csv"
+
+
+def headline(corpora: str, models: list[str], scratch: Path) -> None:
+    """Each model to OpenVINO at its quickest, and the first one's export and first run too."""
+    small = models[0]
+
+    def first_run(file: Path) -> Cost:
+        return script(small, file, scratch, WASSA_CACHE=tempfile.mkdtemp(dir=scratch))
+
+    starts = [
+        (first_run(ROOT / "examples/essays.csv"), cost_of("-c", "import tensorflow"))
+        for _ in range(3)
+    ]
+    mixed = first_run(mixed_file(corpora, scratch))
+
+    peer, floats = Peer(), dict.fromkeys(("float32", choose_precision(None)))
+    openvino = {
+        f"OpenVINO, {precision}, batches of {batch}": peer_way(peer, "openvino", precision, batch)
+        for precision, batch in (*((name, 8) for name in floats), (INT8, 8), (INT8, 1))
+    }
+    ours = {f"{model}, {wassa_tf.load(model).precision}": library(model) for model in models}
+    for precision in floats:
+        ours[f"{small}'s export, {precision}"] = exported(small, scratch / precision, precision)
+    rates = rates_in_turns(openvino | ours, unseen_essays(corpora))
+
+    quickest = max(openvino, key=lambda name: np.median(rates[name]))
+    for name in ours:
+        print(f"{name} to {quickest}: {np.median(rates[name] / rates[quickest]):.2f}")
+    ratio = np.median([run.seconds / bare.seconds for run, bare in starts])
+    print(f"{small}'s first run to a bare import: {ratio:.2f} ({sorted(starts)[1][0]})")
+    print(f"{small}'s first run on {sum(count for _, count in MIXED)} mixed texts: {mixed}")
+
+
 def peers(corpora: str, models: list[str], _: Path) -> None:
     peer, best = Peer(), choose_precision(None)
 
-    def their(engine: str, precision: str, batch: int, every: int = 1, pad_to: int = 0) -> Way:
-        settings = {"engine": engine, "precision": precision, "batch": batch, "pad_to": pad_to}
+    their = functools.partial(peer_way, peer)
 
-        def way(texts: list[str]) -> float:
-            return every * peer.seconds("encode", essays=texts[::every], **settings)
+    def padded(texts: list[str]) -> float:
+        # Every padded essay costs the same, so a quarter of them is enough to time.
+        settings = {"engine": "pytorch", "precision": "float32", "batch": 16, "pad_to": 200}
+        return 4 * peer.seconds("encode", essays=texts[::4], **settings)
 
-        return way
-
-    # Every padded essay costs the same, so a quarter of them is enough to time.
-    ways = {"PyTorch, float32, padded to 200": their("pytorch", "float32", 16, 4, pad_to=200)}
-    ways[STOCK] = their("pytorch", "float32", 1)
+    ways = {"PyTorch, float32, padded to 200": padded, STOCK: their("pytorch", "float32", 1)}
     for precision in dict.fromkeys(("float32", best)):
         ways[f"PyTorch, {precision}, sorted"] = their("pytorch", precision, 8)
         ways[f"OpenVINO, {precision}, sorted"] = their("openvino", precision, 8)
@@ -169,9 +210,7 @@ def sizes(corpora: str, models: list[str], scratch: Path) -> None:
 
 def memory(corpora: str, models: list[str], scratch: Path) -> None:
     """In int8 on a machine's first run, which rounds the encoder, and in float32."""
-    texts = [text for kind, count in MIXED for text in distinct_texts(corpora, kind, count)]
-    file = scratch / "mixed.csv"
-    pd.DataFrame({"essay": texts}).to_csv(file, index=False)
+    file = mixed_file(corpora, scratch)
     for model in models:
         empty = str(scratch / f"{model}-cache")
         for precision in (INT8, "float32"):
@@ -193,8 +232,9 @@ def export(corpora: str, models: list[str], scratch: Path) -> None:
 
 if __name__ == "__main__":
     corpora, *named = sys.argv[1:]
-    parts = {part.__name__: part for part in (cold, peers, export, sizes, memory)}
-    models = [name for name in named if name not in parts] or list(shipped_folders())
+    parts = {part.__name__: part for part in (headline, cold, peers, export, sizes, memory)}
+    models = [name for name in named if name not in parts]
     with tempfile.TemporaryDirectory() as folder:
         for name in [name for name in named if name in parts] or parts:
-            parts[name](corpora, models, Path(folder))
+            usual = HEADLINE_MODELS if name == "headline" else list(shipped_folders())
+            parts[name](corpora, models or usual, Path(folder))
