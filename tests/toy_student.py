@@ -1,6 +1,7 @@
 """A toy model that holds its whole encoder."""
 
 import shutil
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -23,10 +24,10 @@ def tuned_weights(checkpoint):
     }
 
 
-def system_on(reading):
-    """Within the block, `fast` is a linear head on the mean state of `reading`'s encoder."""
-    system = SYSTEMS["fast"]._replace(recipe=lambda *_: ClozeRecipe(reading, Pooling()))
-    return mock.patch.dict(SYSTEMS, fast=system)
+def fast_on(encoder, revision):
+    """Within the block, `fast` is a linear head on this encoder's mean state."""
+    recipe = ClozeRecipe(PreprocessorConfig(encoder, revision), Pooling())
+    return mock.patch.dict(SYSTEMS, fast=SYSTEMS["fast"]._replace(recipe=lambda *_: recipe))
 
 
 def train_toy_student(home):
@@ -34,7 +35,11 @@ def train_toy_student(home):
     source = write_toy_encoder(home / "source", family="bert")
     bert = find_checkpoint(str(source))
     tuning = store_encoder(bert, tuned_weights(bert), source / "student.safetensors")
-    with system_on(PreprocessorConfig(bert.name, bert.revision, tuning=tuning)):
+
+    def tuned(_, recipe):
+        return replace(recipe, reading=replace(recipe.reading, tuning=tuning))
+
+    with fast_on(bert.name, bert.revision), mock.patch("wassa_tf.training.plan._tuned_as", tuned):
         settings = {"system": "fast", "behaviour": False, "precision": "float32"}
         wassa_tf.train(EXAMPLES / "train.csv", "empathy", out=home / "model", **settings)
     shutil.rmtree(source)

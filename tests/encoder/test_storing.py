@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +14,13 @@ import wassa_tf
 from recipes.int8 import calibrate_int8
 from tests.serving.ops import lacking
 from tests.toy import EXAMPLES, write_toy_encoder
-from tests.toy_student import system_on, train_toy_student, tuned_weights
+from tests.toy_student import fast_on, train_toy_student, tuned_weights
 from wassa_tf.encoder.checkpoint import find_checkpoint
 from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.encoder.storing import store_encoder
 from wassa_tf.encoder.tuning import TUNING
 from wassa_tf.errors import InputError
+from wassa_tf.models.folder import read_model
 from wassa_tf.serving.export import export_model
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
@@ -113,10 +113,16 @@ def test_a_model_that_starts_from_it_outlives_it(student):
     np.testing.assert_allclose(adapted.embed(ESSAYS), student.embed(ESSAYS), atol=1e-6)
 
 
-def test_another_encoder_replaces_the_stored_one(student, toy_encoder):
-    with system_on(student.heads[0].recipe.reading):
-        trained = wassa_tf.train(TRAIN[:45], system="fast", encoder=toy_encoder, out="own", **QUICK)
-    assert trained.heads[0].recipe.reading.checkpoint() == find_checkpoint(str(toy_encoder))
+def test_its_system_trains_on_it_unless_another_encoder_is_named(student, toy_encoder, monkeypatch):
+    shipped = {"fast": student.folders[0]}
+    monkeypatch.setattr("wassa_tf.training.plan.shipped_folders", lambda: shipped)
+    reading, data = student.heads[0].recipe.reading, (TRAIN[:45], "empathy")
+    with fast_on(reading.encoder, reading.revision):
+        same = wassa_tf.train(*data, system="fast", out="same")
+    with fast_on(reading.encoder, None):
+        other = wassa_tf.train(*data, system="fast", encoder=toy_encoder, out="other")
+    assert same.heads[0].recipe.reading == reading
+    assert other.heads[0].recipe.reading.checkpoint() == find_checkpoint(str(toy_encoder))
 
 
 def test_a_changed_file_is_refused(student):
@@ -124,6 +130,5 @@ def test_a_changed_file_is_refused(student):
     path.write_bytes(path.read_bytes()[:-1] + b"?")
     with pytest.raises(InputError, match=f"{TUNING} is missing, or is not the file"):
         wassa_tf.load("copy")
-    reading = student.heads[0].recipe.reading
     with pytest.raises(InputError, match="is not the file that was saved"):
-        replace(reading, tuning=replace(reading.tuning, sha256="0" * 64)).checkpoint()
+        read_model(Path("copy")).heads[0].recipe.reading.checkpoint()

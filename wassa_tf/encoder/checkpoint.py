@@ -139,16 +139,15 @@ class StoredCheckpoint(Checkpoint):
     def files(self) -> tuple[str, ...]:
         return ()  # it travels with its model's files
 
-    @property
-    def names(self) -> list[str]:
-        return list(self.tuning.arrays)
-
     def tensor(self, name: str, rows: slice = slice(None)) -> Any:
-        weight, steps = self.tuning.arrays[name][rows], self.tuning.arrays.get(name + STEPS)
-        return weight if steps is None else weight * steps[rows]  # the same bytes on any machine
+        weight = super().tensor(name, rows)
+        if weight.dtype != "int8":
+            return weight
+        return weight * super().tensor(name + STEPS, rows)  # the same bytes on any machine
 
-    def shape(self, name: str) -> tuple[int, ...]:
-        return self.tuning.arrays[name].shape
+    @functools.cached_property
+    def _stored_as(self) -> dict[str, tuple[str, str]]:
+        return {name: (".", name) for name in self.tuning.names}
 
 
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import safetensors.numpy
+import safetensors
 
 from wassa_tf.errors import InputError
 from wassa_tf.files import sha256_of
@@ -35,40 +35,45 @@ class Tuning:
         return cls(sha256_of(path), path)
 
     @property
-    def arrays(self) -> dict[str, np.ndarray]:
-        return _arrays(self)
+    def names(self) -> tuple[str, ...]:
+        """Of the arrays in the file."""
+        return _checked_names(self.path, self.sha256)
 
     @property
     def is_whole(self) -> bool:
-        return CONFIG in self.arrays
+        return CONFIG in self.names
 
     @property
     def first_layer(self) -> int:
         """How many layers lie below the lowest that it changes, or -1 if the embeddings change."""
-        return -1 if self.is_whole else min(int(name.split(".")[2]) for name in self.arrays)
+        return -1 if self.is_whole else min(int(name.split(".")[2]) for name in self.names)
 
     def applied(self, name: str, weight: np.ndarray) -> np.ndarray:
         """The pretrained `weight`, which a checkpoint calls `name`, with its change if any."""
-        factors = self.arrays
-        if f"{name}/up" not in factors:
+        if f"{name}/up" not in self.names:
             return weight
         # The factors are small float16 numbers, so float64 holds their products and sums exactly.
         # Every machine therefore gets the same bytes, in whatever order it adds them up.
-        up, down = (factors[f"{name}/{part}"].astype(np.float64) for part in ("up", "down"))
+        up, down = (_read(self.path, f"{name}/{part}").astype(float) for part in ("up", "down"))
         return weight.astype(np.float32) + (up @ down).astype(np.float32)
 
 
 def stored_json(path: Path, name: str) -> dict[str, Any]:
     """The `CONFIG` or the `TOKENIZER` of the whole encoder in the file `path`."""
+    return json.loads(_read(path, name).tobytes())
+
+
+def _read(path: Path, name: str) -> np.ndarray:
     with safetensors.safe_open(path, "numpy") as file:
-        return json.loads(file.get_tensor(name).tobytes())
+        return file.get_tensor(name)
 
 
-@functools.lru_cache(maxsize=2)
-def _arrays(tuning: Tuning) -> dict[str, np.ndarray]:
+@functools.cache
+def _checked_names(path: Path, sha256: str) -> tuple[str, ...]:
     # Cached features go by the hash, so they must never come from a file that has another.
-    if not tuning.path.is_file() or sha256_of(tuning.path) != tuning.sha256:
+    if not path.is_file() or sha256_of(path) != sha256:
         raise InputError(
-            f"{tuning.path} is missing, or is not the file that was saved. Copy its model again."
+            f"{path} is missing, or is not the file that was saved. Copy its model again."
         )
-    return safetensors.numpy.load_file(tuning.path)
+    with safetensors.safe_open(path, "numpy") as file:
+        return tuple(file.keys())

@@ -152,9 +152,7 @@ class Options:
     def settings(self, of: str) -> dict[str, Any]:
         """The options that were given and that set a field `of` "recipe" or "preprocessor"."""
         names = (option.name for option in fields(self) if option.metadata.get("sets") == of)
-        given = {name: value for name in names if (value := getattr(self, name)) is not None}
-        # A system's own revision and tuning belong to its own encoder.
-        return given | {"revision": None, "tuning": None} if "encoder" in given else given
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
 @dataclass(frozen=True)
