@@ -6,9 +6,10 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from wassa_tf.errors import InputError, WassaError
 
@@ -18,6 +19,8 @@ INT8 = "int8"  # only for scoring in this process
 # With none of these instructions, as on a CPU with AVX2 alone, int8 is no quicker than float32.
 _INT8_FEATURES = {"avx512_vnni", "avx512vnni", "avx_vnni", "amx_int8", "asimddp"}
 _BFLOAT16_FEATURES = {"avx512_bf16", "amx_bf16"}
+# Keras imports these if it can, for its audio files, plots and wrappers. We use none of those.
+_OPTIONAL_TO_KERAS = ("scipy.signal", "matplotlib", "sklearn")
 
 _redirecting = threading.RLock()  # two threads could each put back the other's stand-in
 _started_in: int | None = None  # the id of the process that started TensorFlow
@@ -66,7 +69,7 @@ def start_tensorflow() -> None:
         os.environ["KERAS_BACKEND"] = "tensorflow"
     if "keras" not in sys.modules:  # importing it would fail if that backend is not installed
         _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
-    with chatter_dropped(), collection_paused():
+    with chatter_dropped(), collection_paused(), _hidden(_OPTIONAL_TO_KERAS if _owned else ()):
         import keras
         import tensorflow as tf
 
@@ -76,6 +79,18 @@ def start_tensorflow() -> None:
         # Or a recent GPU would multiply float32 with 10 bits of mantissa.
         tf.config.experimental.enable_tensor_float_32_execution(False)
     _started_in = os.getpid()
+
+
+@contextmanager
+def _hidden(modules: Sequence[str]) -> Iterator[None]:
+    """Within the block, importing any of `modules` for the first time fails, and costs nothing."""
+    absent: dict[str, Any] = {name: None for name in modules if name not in sys.modules}
+    sys.modules.update(absent)
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 def _check_backend(backend: str) -> None:

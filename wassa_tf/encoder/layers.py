@@ -11,7 +11,7 @@ from wassa_tf.encoder import training_ops
 from wassa_tf.encoder.checkpoint import Checkpoint
 from wassa_tf.encoder.packing import Packing
 
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 2048
 _ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
     "gelu": tf.nn.gelu,
     "gelu_new": functools.partial(tf.nn.gelu, approximate=True),

@@ -43,8 +43,12 @@ class LiveEncoders(keras.layers.Layer):
         self.by_identity = {
             key: _encoder_for(group, precision, int8) for key, group in shared.items()
         }
-        # In int8 a window runs alone anyway, and the float layers above gain from more at once.
-        self.tokens = TOKENS_IN_A_BATCH * (4 if precision == INT8 else 1)
+        # In int8 a window runs alone anyway. Any float layers above gain from more at once.
+        pools = [pool for group in shared.values() for need in group for pool in need.pools]
+        is_mixed = precision == INT8 and any(
+            (pool.depth or 0) > whole_depth(pools) for pool in pools
+        )
+        self.tokens = TOKENS_IN_A_BATCH * (4 if is_mixed else 1)
         self.built = True
 
     def encode(
