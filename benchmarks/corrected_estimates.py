@@ -138,7 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("corpora", type=Path, nargs="?")
     parser.add_argument("model", type=Path, nargs="?")
     parser.add_argument("--simulate", action="store_true")
-    parser.add_argument("--draws", type=int, default=1000)
+    parser.add_argument("--draws", type=int, default=500)
     arguments = parser.parse_args()
     if arguments.simulate:
         simulate(arguments.draws)

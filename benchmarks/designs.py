@@ -1,6 +1,6 @@
 """How often `compare` finds an effect in simulated studies, and what a large one costs.
 
-python benchmarks/designs.py [--studies 1000] [--only WORD]
+python benchmarks/designs.py [--studies 500] [--only WORD] [--corrected]
 python benchmarks/designs.py --large
 python benchmarks/designs.py --lmertest CORPORA
 
@@ -116,22 +116,37 @@ STUDIES = {
 }
 
 
-def share_found(make, by, studies, seed=0):
+def rated_in_part(rng, study, by):
+    """Its scores become ratings, of which a quarter or 60 are kept, beside a biased model's."""
+    bias = 0.4 * np.prod([study[name] / study[name].max() for name in by], axis=0)
+    if "vignette" in study:  # a model also errs by topic
+        bias += rng.normal(0, 0.1, study["vignette"].max() + 1)[study["vignette"]]
+    rating = study["pred_empathy"]
+    score = 0.3 * rating + bias + rng.normal(0, 0.15, len(study))
+    rated = rng.random(len(study)) < max(0.25, 60 / len(study))
+    return study.assign(pred_empathy=score, rating=rating.where(rated))
+
+
+def share_found(make, by, studies, corrected=False):
     """For each effect, the share of `studies` in which its p is under .05."""
-    rng = np.random.default_rng(seed)
-    results = (wassa_tf.compare(make(rng), by)["empathy"]["effects"] for _ in range(studies))
-    return np.mean([[effect["p"] < 0.05 for effect in effects] for effects in results], axis=0)
+    rng, found = np.random.default_rng(0), []
+    for _ in range(studies):
+        study = rated_in_part(rng, make(rng), by) if corrected else make(rng)
+        labels = {"empathy": "rating"} if corrected else None
+        effects = wassa_tf.compare(study, by, labels=labels)["empathy"]["effects"]
+        tests = [effect.get("corrected") for effect in effects] if corrected else effects
+        if all(tests):  # by chance, a group may have too few ratings
+            found.append([test["p"] < 0.05 for test in tests])
+    return np.mean(found, axis=0)
 
 
-def simulate(studies, only):
-    power = {
-        "arm by time, with an interaction of .5": (partial(trial, interaction=0.5), ["arm", "time"])
-    }
+def simulate(studies, only, corrected):
+    powered = partial(trial, interaction=0.5), ["arm", "time"]
     print("| study | an effect is found |\n| --- | --- |")
-    for name, (make, by) in (STUDIES | power).items():
+    for name, (make, by) in (STUDIES | {"arm by time, with an interaction of .5": powered}).items():
         if only in name:
-            shares = ", ".join(f"{share:.1%}" for share in share_found(make, by, studies))
-            print(f"| {name} | {shares} |", flush=True)
+            shares = (f"{share:.1%}" for share in share_found(make, by, studies, corrected))
+            print(f"| {name} | {', '.join(shares)} |", flush=True)
 
 
 def large():
@@ -195,8 +210,9 @@ def beside_lmertest(corpora):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--studies", type=int, default=1000)
+    parser.add_argument("--studies", type=int, default=500)
     parser.add_argument("--only", default="")
+    parser.add_argument("--corrected", action="store_true")
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--lmertest", type=Path)
     arguments = parser.parse_args()
@@ -205,4 +221,4 @@ if __name__ == "__main__":
     elif arguments.lmertest:
         beside_lmertest(arguments.lmertest)
     else:
-        simulate(arguments.studies, arguments.only)
+        simulate(arguments.studies, arguments.only, arguments.corrected)

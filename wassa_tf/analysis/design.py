@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import linalg
 
 from wassa_tf.analysis.mixed import RandomEffects
-from wassa_tf.analysis.regression import Regression
+from wassa_tf.analysis.regression import Fit, Regression
 from wassa_tf.analysis.variables import Variable
 from wassa_tf.errors import InputError
 
@@ -139,11 +139,15 @@ class Design:
         """A mask of the rows that are in these groups, which are given by their factors' names."""
         return self._cells_in(groups)[self.cell_of_row]
 
-    def intraclass_correlation(self, ratios: np.ndarray) -> float | None:
-        """Writers' own levels as a share of the unexplained variance, from a fit's `ratios`."""
-        if self._writer_term is None:
+    def intraclass_correlation(self, fit: Fit) -> float | None:
+        """Writers' own levels as a share of the variance that the design does not explain."""
+        if self._writer_term is None or not np.ptp(fit.outcome):
             return None
-        return float(ratios[self._writer_term] / (1 + ratios @ self._sizes))
+        # Mundlak's means took part of that variance, and some of it only by chance.
+        taken = _means(fit.explained_by_levels()[:, None], self._writers)
+        own = fit.ratios[self._writer_term]
+        back = taken.var() - own * self._level_count / len(taken)
+        return float((own + back) / (1 + fit.ratios @ self._sizes + back))
 
     def _weights(self, chosen: dict[Factor, np.ndarray]) -> np.ndarray:
         """Weights on all the columns, which average over any factor that is not `chosen`."""
@@ -199,7 +203,9 @@ class Design:
         between = [factor for factor in self._grouped if not factor.changes_within(clusters.units)]
         peers = np.zeros(clusters.units.max() + 1, int)
         peers[clusters.units] = _cells(between, len(self._writers))
-        return Regression(self.columns, self._levels(), clusters, crossed, peers)
+        levels = self._levels()
+        self._level_count = levels.shape[1]
+        return Regression(self.columns, levels, clusters, crossed, peers)
 
     def _random_effects(self, units: np.ndarray | None, most: float = np.inf) -> RandomEffects:
         """An intercept, and every slope that the design allows, up to `most` effects."""

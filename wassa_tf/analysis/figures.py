@@ -175,8 +175,8 @@ def _of_estimate(estimate: Estimate) -> Figures:
 
 
 def _reliability(design: Design, fit: Fit, answers_each: float) -> Figures:
-    icc = design.intraclass_correlation(fit.ratios)
-    if icc is None or not np.ptp(fit.outcome):
+    icc = design.intraclass_correlation(fit)
+    if icc is None:
         return {}
     # Spearman and Brown's formula, for a writer with the average number of answers.
     of_mean = answers_each * icc / (1 + (answers_each - 1) * icc)

@@ -52,13 +52,14 @@ def contrast_name(entry: Figures, meta: Figures) -> str:
     term = entry["term"]
     if "groups" in entry:
         first, second = (labels[term][group] for group in entry["groups"])
-        name = f"{second} − {first}"
+        is_main_effect = len(labels) > 1 and "at" not in entry
+        name = f"{term}: " * is_main_effect + f"{second} − {first}"
     elif term in labels:
         name = term if labels[term] else f"per unit of {term}"
     else:
         name = meta["by"]
     for other, value in entry.get("at", {}).items():
-        name += f", {other} {labels[other].get(value) or format(value, '.4g')}"
+        name += f", {other} = {labels[other].get(value) or format(value, '.4g')}"
     return name
 
 

@@ -189,10 +189,13 @@ class Solution:
 
     @cached_property
     def uncertainty(self) -> np.ndarray:
-        """The inverse of `information`. As in lmerTest, a variance of zero counts as known."""
-        free = np.ix_(*[np.append(self.weights.ratios > 1e-9, True)] * 2)
-        covariance = np.zeros_like(self.information)
-        covariance[free] = np.linalg.inv(self.information[free])
+        """The covariance of the estimates that `information` is about."""
+        free = np.append(self.weights.ratios > 1e-9, True)
+        # lmerTest takes a variance of zero as known, so its degrees of freedom leap there, and
+        # with few stimuli it finds too much. Here the uncertainty fades as zero fits better.
+        nearness = np.minimum(self.squares / np.maximum(self.weights.traces, 1e-6), 1)
+        covariance = np.diag(np.append(nearness, 1) ** 2 / np.diag(self.information))
+        covariance[np.ix_(free, free)] = np.linalg.inv(self.information[np.ix_(free, free)])
         return covariance
 
 

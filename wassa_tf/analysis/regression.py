@@ -241,6 +241,12 @@ class Fit:
         # Rounding leaves a constant outcome with residuals near 1e-16, which would pass for noise.
         self._rounding = 1e-10 * np.abs(outcome).max()
 
+    def explained_by_levels(self) -> np.ndarray:
+        """What the regression's `levels` explain in each row, in deviations of the noise."""
+        regression, solution = self.estimator.regression, self._solution
+        explained = regression.model.columns @ solution.coefficients - self.outcome + self.residuals
+        return explained / np.sqrt(max(solution.noise, self._rounding**2))
+
     def estimate(self, contrast: np.ndarray) -> Estimate:
         regression, influence = self.estimator.regression, self.estimator.influence(contrast)
         by_row = influence.of_rows.T * self.residuals

@@ -19,7 +19,11 @@ _STIMULI = "stimulus|stimuli|stim|vignette|scenario|article|story|passage|item|p
 _STIMULUS_NAME = re.compile(
     rf"({_STIMULI}|image|picture|photo)(id|number|num|nr|no|code|name|file|title|index)?"
 )
-_TIME_NAME = re.compile(r"time|wave|week|day|month|year|session|visit|phase|occasion|event|prepost")
+# In a column's name or its groups', these mean the same people again.
+_TIME_WORD = re.compile(
+    r"(?<![a-z])(time(point)?|wave|week|day|month|year|session|visit|phase|occasion|event"
+    r"|(pre|post)(test)?|before|after|follow.?up|t\d)(?![a-z])"
+)
 
 
 def read_writers(
@@ -114,7 +118,7 @@ def check_ids_do_not_restart(frame: pd.DataFrame, column: str, by: Variable, sou
     People drop out from anywhere in the list. If instead the ids that lack a group all come at its
     end, the groups may just differ in size.
     """
-    if not by.groups or _TIME_NAME.search(name_key(by.name)):
+    if not by.groups or _TIME_WORD.search(folded(" ".join([by.name, *by.shown.values()]))):
         return
     ids = writer_ids(frame, column)
     given = by.present & (ids != "").to_numpy()

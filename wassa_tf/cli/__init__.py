@@ -17,6 +17,7 @@ from wassa_tf.cli import (
     export,
     label,
     models,
+    plan,
     predict,
     sample,
     train,
@@ -34,6 +35,7 @@ commands = typer.Typer(
 for command in (
     predict.predict,
     compare.compare,
+    plan.plan,
     train.train,
     evaluate.evaluate,
     check.check,
