@@ -1,11 +1,12 @@
 """How often `compare` finds an effect in simulated studies, and what a large one costs.
 
 python benchmarks/designs.py [--studies 500] [--only WORD] [--corrected]
+python benchmarks/designs.py --plans
 python benchmarks/designs.py --large
 python benchmarks/designs.py --lmertest CORPORA
 
 Each study is compared with no option but `by`. --lmertest needs R with lmerTest, and prints its
-figures beside ours, for three of these studies and for WASSA 2023's own ratings of empathy.
+figures beside ours, for four of these studies and for WASSA 2023's own ratings of empathy.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import numpy as np
 import pandas as pd
 
 import wassa_tf
+from wassa_tf.analysis.planning import plan
 
 WRITERS, NOISE = 0.6, 0.4  # standard deviations
 
@@ -114,6 +116,7 @@ STUDIES = {
     "2 × 2 between people": (two_by_two, ["frame", "tone"]),
     "arm by time": (trial, ["arm", "time"]),
 }
+PLANS = (0.5, 0.33, 1, 0), (0.8, 0.5, 5, 0), (0.5, 0.33, 1, 0.25), (0.8, 0.7, 3, 0.5)
 
 
 def rated_in_part(rng, study, by):
@@ -147,6 +150,30 @@ def simulate(studies, only, corrected):
         if only in name:
             shares = (f"{share:.1%}" for share in share_found(make, by, studies, corrected))
             print(f"| {name} | {', '.join(shares)} |", flush=True)
+
+
+def power_of_plan(effect, r, answers_each, rated, studies):
+    """The writers a group that `wassa plan` asks for, and how often they show the effect."""
+    people = plan(effect, r, answers_each, rated, icc=0.5, power=0.8)["writers_per_group"]
+    writer, _ = everyone_with(2 * people, answers_each)
+    rng, group, found = np.random.default_rng(0), writer // people, 0
+    for _ in range(studies):
+        own, error = rng.normal(size=(2, 2 * people))[:, writer] + rng.normal(size=(2, len(writer)))
+        rating = effect * group + own / 2**0.5
+        score = r * rating + np.sqrt(1 - r**2) * error / 2**0.5
+        kept = np.where(writer % people < rated * people, rating, np.nan)
+        frame = pd.DataFrame({"writer": writer, "group": group, "pred_x": score, "rating": kept})
+        test = wassa_tf.compare(frame, "group", labels={"x": "rating"})["x"]["contrasts"][0]
+        found += (test["corrected"] if rated else test)["p"] < 0.05
+    return people, found / studies
+
+
+def plans(studies):
+    print("| d, r, answers each, rated | writers a group | power |\n| --- | --- | --- |")
+    for settings in PLANS:
+        print(
+            "| {} | {} | {:.1%} |".format(settings, *power_of_plan(*settings, studies)), flush=True
+        )
 
 
 def large():
@@ -213,11 +240,14 @@ if __name__ == "__main__":
     parser.add_argument("--studies", type=int, default=500)
     parser.add_argument("--only", default="")
     parser.add_argument("--corrected", action="store_true")
+    parser.add_argument("--plans", action="store_true")
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--lmertest", type=Path)
     arguments = parser.parse_args()
     if arguments.large:
         large()
+    elif arguments.plans:
+        plans(arguments.studies)
     elif arguments.lmertest:
         beside_lmertest(arguments.lmertest)
     else:

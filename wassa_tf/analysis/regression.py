@@ -137,7 +137,11 @@ class Regression:
         """The same design on the rows that a mask marks. Writers keep their numbers."""
         design, levels, writers, stimuli = self._parts
         effects = writers.of_rows(rows), stimuli.of_rows(rows)
-        return Regression(design[rows], levels[rows], *effects, self.peers)
+        design, levels = design[rows], levels[rows]
+        # The few who dropped out may have no row here. They are then taken to be like the rest.
+        left = levels - design @ np.linalg.lstsq(design, levels)[0]
+        sizes, directions = np.linalg.eigh(left.T @ left)
+        return Regression(design, levels @ directions[:, sizes > 1e-6], *effects, self.peers)
 
     def can_estimate(self, contrast: np.ndarray) -> bool:
         """False if other terms stand in for the contrast, or leave nothing to measure noise by."""

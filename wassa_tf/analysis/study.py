@@ -93,7 +93,7 @@ def read_study(
     check_variables(variables, covariates, source)
     if writer_column and not given:
         for variable in variables:
-            units.check_ids_do_not_restart(frame, writer_column, variable, source)
+            units.check_ids_do_not_restart(frame, writer_column, writers, variable, source)
     asked = stimulus_column
     stimulus_column, stimuli = units.read_stimuli(frame, asked, writers, source)
     taken = {writer_column, *factors, *held}

@@ -112,7 +112,9 @@ def carried_within_writers(cells: pd.Series, writers: np.ndarray) -> pd.Series |
     return cells.iloc[sources.fillna(pd.Series(texts.index)).astype(int)].set_axis(cells.index)
 
 
-def check_ids_do_not_restart(frame: pd.DataFrame, column: str, by: Variable, source: str) -> None:
+def check_ids_do_not_restart(
+    frame: pd.DataFrame, column: str, writers: np.ndarray, by: Variable, source: str
+) -> None:
     """Refuse ids that look numbered afresh in each group, since that would pair strangers.
 
     People drop out from anywhere in the list. If instead the ids that lack a group all come at its
@@ -120,6 +122,8 @@ def check_ids_do_not_restart(frame: pd.DataFrame, column: str, by: Variable, sou
     """
     if not by.groups or _TIME_WORD.search(folded(" ".join([by.name, *by.shown.values()]))):
         return
+    if not np.ptp(_count_within(writers[by.present], by.values[by.present])):
+        return  # everyone is in as many groups
     ids = writer_ids(frame, column)
     given = by.present & (ids != "").to_numpy()
     groups = pd.Series(by.values[given]).groupby(ids.to_numpy()[given]).nunique()
