@@ -2,7 +2,6 @@ import shutil
 import subprocess
 import sys
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,12 +10,17 @@ import pytest
 import wassa_tf
 from tests.toy import EXAMPLES, ROOT
 from wassa_tf.app import survey
+from wassa_tf.app.models import Models
 from wassa_tf.app.service import Service, StoppedError
-from wassa_tf.app.survey import Choices
+from wassa_tf.app.survey import Choices, Scoring
+from wassa_tf.app.wording import with_controls
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import progress
+from wassa_tf.scoring.files import score_file
 from wassa_tf.scoring.predictor import Predictor
+from wassa_tf.tables.reading import open_table
 
+Q4 = Scoring(("Q4",))
 ESSAY = "I wish I could help those families. It breaks my heart."
 
 
@@ -33,7 +37,7 @@ def predictor(toy_model):
 
 @pytest.fixture
 def service(predictor, folder):
-    service = Service(predictor, folder)
+    service = Service(Models(predictor), folder)
     frame = pd.read_csv(EXAMPLES / "survey.csv", skiprows=[1, 2])
     frame["And then?"] = frame["Q4"][::-1].array  # no name for SPSS or Stata
     frame.to_csv(folder / "upload/survey.csv", index=False)
@@ -55,13 +59,13 @@ def results_of(service, choices):
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["distress", "emotion"])
 def test_a_model_with_one_task_shows_only_that(predictor, folder, task):
-    service = Service(Predictor({task: predictor.models[task]}, "float32"), folder)
-    report = service.score_essay(ESSAY)
+    service = Service(Models(Predictor({task: predictor.models[task]}, "float32")), folder)
+    report, _ = service.score_essay(ESSAY)
     assert report.count('class="card tile') == 1
     assert task.capitalize() in report and "It breaks my heart." in report
     assert ("<mark" in report) == (task == "distress")
 
-    unscored = service.score_essay("")
+    unscored, _ = service.score_essay("")
     assert "not scored: no words" in unscored
     assert 'class="card tile' not in unscored
 
@@ -71,29 +75,46 @@ def test_a_model_with_one_task_shows_only_that(predictor, folder, task):
     ("suffix", "questions"),
     [(".xlsx", ("And then?",)), (".sav", ("Q4",)), (".dta", ("And then?", "Q4"))],
 )
-def test_the_comparison_is_the_librarys_in_any_format(service, predictor, suffix, questions):
-    options = {"by": "condition", "controls": ("length",), "labels": {"empathy": "concern"}}
-    results = results_of(service, Choices(questions, suffix, **options))
-    assert results.scores.name == f"survey.predictions{suffix}"
-    wassa_tf.compare(
-        "survey.csv", text_columns=questions, model=predictor, report="r.html", **options
-    )
-    tables = [
-        path.read_text(encoding="utf-8").partition("<h2>Corrected estimates")[2]
-        for path in (results.comparison, Path("r.html"))
-    ]
-    assert tables[0] == tables[1] != ""
+def test_another_format_is_the_commands_and_scores_nothing_again(
+    service, predictor, monkeypatch, suffix, questions
+):
+    results_of(service, Choices(Scoring(questions)))
+    with open_table("survey.csv") as table:
+        score_file(table, lambda: predictor, f"expected{suffix}", text_column=questions)
+    monkeypatch.delattr(Predictor, "run")
+    options = {"controls": ("length",), "labels": {"empathy": "concern"}}
+    results = results_of(service, Choices(Scoring(questions), suffix, ("condition",), (), options))
+    assert "Corrected" in results.comparison.read_text(encoding="utf-8")
+    written = service.survey("tab").scores_as(suffix)
+    assert written.name == f"survey.predictions{suffix}"
+    with open_table(written) as found, open_table(f"expected{suffix}") as expected:
+        assert found.column_labels == expected.column_labels
+        frames = (table.frame().map(number_or_text) for table in (found, expected))
+        pd.testing.assert_frame_equal(*frames, atol=1e-4)
+
+
+def number_or_text(cell):
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return cell
 
 
 @pytest.mark.slow
 def test_a_comparison_that_fails_keeps_the_scores(service):
-    choices = Choices(("Q4",), by="condition")
-    with pytest.raises(InputError, match="over the limit of 20"):
-        results_of(service, replace(choices, by="ResponseId"))
-    first = results_of(service, choices)
-    second = results_of(service, replace(choices, controls=("condition",)))
-    assert "cannot be told" in second.not_compared and second.comparison is None
-    assert second.scores == first.scores and second.scores.exists()
+    first = results_of(service, Choices(Q4, by=("ResponseId",)))
+    assert "over the limit of 20" in first.not_compared and first.comparison is None
+    second = results_of(service, Choices(Q4, by=("condition",)))
+    assert second.comparison.exists() and second.report == first.report
+    assert service.survey("tab").scores_as(".csv").exists()
+
+
+@pytest.mark.slow
+def test_a_model_that_was_asked_for_stays_and_no_other_folder_can_be_named(predictor, toy_model):
+    assert Models(predictor, named=False).for_chats == "replies"
+    assert Models(predictor).for_chats == predictor.name
+    with pytest.raises(InputError, match="not here"):
+        Models(predictor)[str(toy_model.parent)]
 
 
 @pytest.mark.slow
@@ -109,7 +130,7 @@ def test_closing_in_mid_run_stops_it_and_leaves_nothing(service, folder, monkeyp
                 begun.set()
 
     monkeypatch.setattr(survey, "score_file", score_for_ever)
-    run = service.start("tab", Choices(("Q4",)))
+    run = service.start("tab", Choices(Q4))
     assert begun.wait(30)
     service.close()
     assert isinstance(run.future.exception(), StoppedError)
@@ -119,20 +140,39 @@ def test_closing_in_mid_run_stops_it_and_leaves_nothing(service, folder, monkeyp
 @pytest.mark.slow
 def test_a_failed_run_leaves_nothing_and_names_no_temporary_folder(service, folder, monkeypatch):
     def fill_the_disk(table, start_engine, out, **options):
-        out.parent.mkdir(parents=True)
+        out.parent.mkdir(parents=True, exist_ok=True)
         out.touch()
         raise WassaError(f"Could not finish {out}. Name another with --out.")
 
     monkeypatch.setattr(survey, "score_file", fill_the_disk)
     with pytest.raises(WassaError) as failed:
-        results_of(service, Choices(("Q4",)))
+        results_of(service, Choices(Q4))
     assert service.for_the_page(failed.value) == "Could not finish survey.predictions.csv."
     assert files_in(folder) == ["survey.csv"]
 
 
-def test_a_message_loses_its_options_and_keeps_the_users_words(folder):
-    found = "a --b.csv has 'Sad. So --very sad. Yes'. Use one model."
-    assert Service(None, folder).for_the_page(f"{found} --model NAME does that.") == found
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("a --b.csv has 'So --by sad'. Add --force to replace it.", "a --b.csv has 'So --by sad'."),
+        ("Give --where one of its values.", "Give “Only rows where” one of its values."),
+        ("--task names 'x'.", "“Outcomes” names 'x'."),
+        (
+            "A writer's codes: give --by-as my age=groups.",
+            "A writer's codes: choose 'my age' under “Numbers that are groups”.",
+        ),
+        (
+            "So give --stimulus-column film no.2.",
+            "So choose 'film no.2' under “What each writer read or saw”.",
+        ),
+        (
+            "Use --model replies --conversation-column 'chat'.",
+            "Use 'replies' under “Model” and 'chat' under “Conversation of each row”.",
+        ),
+    ],
+)
+def test_a_message_names_controls_and_keeps_the_users_words(message, shown):
+    assert with_controls(message) == shown
 
 
 def test_a_file_that_was_not_uploaded_is_neither_read_nor_removed(folder):

@@ -187,7 +187,7 @@ def analyse(
     given = column_questions(study.frame, named, texts, source)
     outcomes = Outcomes(tasks, labels, given)
     questions, predictor = _questions(frame, study, texts, context, model, precision, outcomes)
-    if predictor is None or not predictor.reads_context:
+    if (reader := predictor or scored_by) is None or not reader.reads_context:
         context = NO_CONTEXT
 
     comparison, described = Comparison({}, {}), []
@@ -223,7 +223,7 @@ def analyse(
     results[figures.META] = study.description | {
         "conversation_column": context.conversation_column,
         "context_column": context.context_column,
-        "scored_now": predictor is not None,
+        "scored_now": reader is not None,
         "group_labels": {
             figures.cell_name(cell): figures.cell_name(map(dict.__getitem__, shown, cell))
             for cell in itertools.product(*shown)

@@ -95,4 +95,4 @@ class _OnlyRealUploads:
             json.loads(body, object_hook=objects.append)
         except (ValueError, RecursionError):
             return False
-        return all(self._is_upload(it["path"]) for it in objects if "path" in it)
+        return all(self._is_upload(file["path"]) for file in objects if "path" in file)

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from wassa_tf.app.guards import HOST, middleware
+from wassa_tf.app.models import Models
 from wassa_tf.app.service import Service
 from wassa_tf.errors import InputError
-from wassa_tf.scoring.predictor import Predictor
 
 
-def serve(predictor: Predictor, port: int | None, announce: Callable[[str], None]) -> None:
+def serve(models: Models, port: int | None, announce: Callable[[str], None]) -> None:
     """Run until interrupted. `announce` gets the address once the page can score."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Closing the terminal is SIGHUP on Linux and macOS, and SIGBREAK on Windows.
@@ -29,7 +29,7 @@ def serve(predictor: Predictor, port: int | None, announce: Callable[[str], None
         _set_environment(folder)
         from wassa_tf.app.page import appearance, build_page  # Gradio reads the environment now
 
-        service = Service(predictor, folder)
+        service = Service(models, folder)
         page = build_page(service)
         stack.callback(page.close, verbose=False)
         stack.enter_context(closing(service))

@@ -1,39 +1,28 @@
-"""The tab for a survey file: its controls, and what each one does."""
+"""The tab for a survey file: what each of its buttons does."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, wait
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import gradio as gr
 
-from wassa_tf.analysis.study import LENGTH
-from wassa_tf.analysis.variables import MOST_CODES
 from wassa_tf.app import views
+from wassa_tf.app.form import AT_ONCE, Form, Updates, live_region
 from wassa_tf.app.guards import MAX_UPLOAD_MB
 from wassa_tf.app.notices import reading_notices
 from wassa_tf.app.service import Run, Service, StoppedError
-from wassa_tf.app.survey import Choices, Results
+from wassa_tf.app.survey import NO_TEXT, Results, Survey
 from wassa_tf.errors import WassaError
-from wassa_tf.tables.columns import is_text_name, prose_columns
-from wassa_tf.tables.reading import Table
 
 log = logging.getLogger(__name__)
 
-Updates = dict[Any, Any]
-
-_FORMATS = {
-    ".csv": "CSV",
-    ".xlsx": "Excel",
-    ".sav": "SPSS",
-    ".dta": "Stata",
-    ".tsv": "TSV",
-    ".parquet": "Parquet",
-    ".jsonl": "JSON Lines",
-}
-_READ_ONLY_FORMATS = {".xls": ".xlsx", ".xlsm": ".xlsx", ".ods": ".xlsx", ".zsav": ".sav"}
 _SECONDS_BETWEEN_UPDATES = 0.25
+_DOWNLOAD = """href => {
+    if (href) Object.assign(document.createElement("a"), {href, download: ""}).click();
+}"""
 
 
 class SurveyTab:
@@ -42,147 +31,102 @@ class SurveyTab:
     def __init__(self, service: Service) -> None:
         self._service = service
         self.drop = gr.File(
-            label=f"CSV, Excel, SPSS and more, up to {MAX_UPLOAD_MB} MB", height=170
+            label=f"CSV, Excel, SPSS and more, up to {MAX_UPLOAD_MB} MB", height=170, elem_id="drop"
         )
-        self.about = gr.HTML(elem_id="about-file")
-        with gr.Column(visible=False) as self.form:
-            self._lay_out_form()
-        self.status = gr.HTML(elem_id="status")
+        self.about = live_region("about-file")
+        with gr.Column(visible=False) as self.panel:
+            self.form = Form(service.models)
+            with gr.Row():
+                self.score = gr.Button("Score the file", variant="primary", scale=3)
+                self.stop = gr.Button("Cancel", interactive=False)
+        self.status = live_region("status")
+        self.bar = gr.HTML(elem_id="progress")  # which changes too often to be read out
         with gr.Row():
-            self.downloads = [
-                gr.DownloadButton(f"Download the {what}", visible=False, variant=variant)
-                for what, variant in (
-                    ("scores", "primary"),
-                    ("comparison", "secondary"),
-                    ("report", "secondary"),
-                )
-            ]
+            self.get_scores = gr.Button("Download the scores", visible=False, variant="primary")
+            self.get_comparison = gr.DownloadButton("Download the comparison", visible=False)
+            self.get_report = gr.DownloadButton("Download the report", visible=False)
+        self.about_download = live_region("about-download")
         self.comparison = gr.HTML(elem_id="comparison")
         self.report = gr.HTML(elem_id="file-result")
+        self.worth = gr.HTML(views.worth(service.models.first.describe()), elem_classes="worth")
+        self.link = gr.Textbox(visible="hidden")
+        self._connect()
 
-        fields = [self.questions, self.others, self.by, self.suffix, *self.details]
-        shown = [self.status, self.stop, *self.downloads, self.comparison, self.report]
-        # Gradio's default drops a press while the last one runs. Here the newest always wins.
-        always: dict[str, Any] = {"trigger_mode": "multiple", "show_progress": "hidden"}
-        self.drop.upload(
-            self._receive,
-            self.drop,
-            [self.drop, self.about, self.form, self.more_columns, *fields, *shown],
-            preprocess=False,  # which would lose the file's own name
-            **always,
-        )
-        self.score.click(self._score, set(fields), shown, concurrency_limit=None, **always)
-        self.stop.click(self._cancel, concurrency_limit=None, **always)
-
-    def _lay_out_form(self) -> None:
-        self.questions = gr.CheckboxGroup(label="Questions to score", elem_id="questions")
-        with gr.Accordion("Other columns", open=False) as self.more_columns:
-            self.others = gr.CheckboxGroup(label="Other columns to score", elem_id="other-columns")
-        self.by = gr.Dropdown(label="Compare by", info="Optional: a column of groups, or a number.")
-        with gr.Accordion("More for the comparison", open=False):
-            self.by_as = gr.Radio(
-                [("Decide for me", ""), ("Groups", "groups"), ("An amount", "slope")],
-                value="",
-                label="What its numbers mean",
-                info=f"Unless you say, up to {MOST_CODES} different numbers are taken as groups.",
-            )
-            self.writer = gr.Dropdown(
-                label="Who wrote each row", info="Needed if anyone has more than one row."
-            )
-            self.controls = gr.Dropdown(label="Hold constant", multiselect=True)
-            self.labels = {
-                task: gr.Dropdown(
-                    label=f"True ratings of {task}",
-                    info="Optional: a column that is filled for a random sample of the rows.",
-                )
-                for task in self._service.predictor.tasks
-            }
-        self.details = [self.by_as, self.writer, self.controls, *self.labels.values()]
-        formats = [(name, suffix) for suffix, name in _FORMATS.items()]
-        self.suffix = gr.Radio(formats, value=".csv", label="Download as")
-        with gr.Row():
-            self.score = gr.Button("Score the file", variant="primary", scale=3)
-            self.stop = gr.Button("Cancel", interactive=False)
+    def _connect(self) -> None:
+        form, shown = self.form, list(self._cleared())
+        of_model = [*form.outputs, self.worth]
+        everything = [self.drop, self.about, self.panel, form.about_sheets, *of_model, *shown]
+        unqueued: dict[str, Any] = AT_ONCE | {"concurrency_limit": None}
+        self.drop.upload(self._receive, self.drop, everything, **AT_ONCE)
+        form.model.change(self._change_model, form.model, of_model, **AT_ONCE)
+        self.score.click(self._score, set(form.fields), shown, **unqueued)
+        self.stop.click(self._cancel, **unqueued)
+        sheets = [form.upload, form.sheets]
+        form.upload.upload(self._receive_sheets, sheets, [*sheets, form.about_sheets], **AT_ONCE)
+        # These write their file when they are pressed, so it is always in the format on show.
+        for button, write, inputs, message in (
+            (self.get_scores, self._write_scores, form.suffix, self.about_download),
+            (form.draw, self._write_sheet, {*form.fields, form.rows}, form.about_sheets),
+        ):
+            written = button.click(write, inputs, [self.link, message], **unqueued)
+            written.success(None, self.link, js=_DOWNLOAD)
 
     def _cleared(self, status: str = "", running: bool = False) -> Updates:
-        hidden = {button: gr.update(value=None, visible=False) for button in self.downloads}
-        stop = gr.update(interactive=running)
-        return hidden | {self.status: status, self.stop: stop, self.comparison: "", self.report: ""}
+        places = self.bar, self.about_download, self.comparison, self.report
+        return dict.fromkeys(places, "") | {
+            self.status: status,
+            self.stop: gr.update(interactive=running),
+            self.get_scores: gr.update(visible=False),
+            self.get_comparison: gr.update(value=None, visible=False),
+            self.get_report: gr.update(value=None, visible=False),
+        }
 
     def _problem(self, message: object) -> str:
         return views.problem(self._service.for_the_page(message))
 
+    def _notices(self, *lines: str) -> str:
+        return views.notices(map(self._service.for_the_page, dict.fromkeys(lines)))
+
     def _receive(self, upload: dict[str, str], request: gr.Request) -> Iterator[Updates]:
-        name, service = upload["orig_name"], self._service
+        name, service, form = upload["orig_name"], self._service, self.form
         service.forget(request.session_hash)
         # The form goes at once, or a press would ask for the last file's columns.
         reading = views.notices([f"Reading {name}…"])
-        yield self._cleared() | {self.about: reading, self.form: gr.update(visible=False)}
+        yield self._cleared() | {self.about: reading, self.panel: gr.update(visible=False)}
         try:
             with reading_notices() as notices:
                 table = service.receive(request.session_hash, upload["path"], name)
-            size = f"{table.name} has {table.rows:,} row{'s' * (table.rows != 1)}."
-            about = views.notices([size, *map(service.for_the_page, notices)])
-            updates = self._form_for(table) | {self.about: about}
+            updates = form.for_file(table) | {self.panel: gr.update(visible=True)}
+            about = [f"{table.name} has {table.rows:,} row{'s' * (table.rows != 1)}.", *notices]
+            if updates[form.model] != service.models.first.name:
+                about.append(f"It is a chat log, so the model is {updates[form.model]}.")
+            if updates[form.where]["value"]:
+                about.append("Only the bot's turns will be compared.")
+            updates[self.about] = self._notices(*about)
+            if not updates[form.questions]["choices"]:
+                updates[self.about] += self._problem(NO_TEXT.format(table.name))
         except (WassaError, OSError) as error:
             updates = {self.about: self._problem(error)}
-        yield self._cleared() | updates | {self.drop: None}
+        yield self._cleared() | updates | {self.drop: None, form.about_sheets: ""}
 
-    def _form_for(self, table: Table) -> Updates:
-        sample = table.sample()
-        named = [column for column in table.columns if is_text_name(column)]
-        prose = {*named, *prose_columns(sample)}
-        likely = named or list(prose)
-
-        def answers(columns: list[str]) -> list[tuple[str, str]]:
-            return [(views.column_title(table, it, sample), it) for it in columns]
-
-        columns = [(views.column_title(table, column), column) for column in table.columns]
-        others = [choice for choice in columns if choice[1] not in prose]
-        optional = gr.update(choices=[("None", ""), *others], value="")
-        length = [] if LENGTH in table.columns else [("The answer's length", LENGTH)]
-        suffix = Path(table.name).suffix.lower()
-        suffix = _READ_ONLY_FORMATS.get(suffix, suffix)
-        return {
-            self.form: gr.update(visible=True),
-            self.questions: gr.update(
-                choices=answers([column for column in table.columns if column in prose]),
-                value=likely if len(likely) == 1 else [],
-                visible=bool(prose),
-            ),
-            self.more_columns: gr.update(open=not prose, visible=bool(others)),
-            self.others: gr.update(choices=answers([column for _, column in others]), value=[]),
-            # Long names of conditions can look like prose.
-            self.by: gr.update(choices=[("Nothing", ""), *columns], value=""),
-            self.by_as: "",
-            self.writer: gr.update(
-                choices=[("Find it for me", ""), ("Every row is a new person", "none"), *columns],
-                value="",
-            ),
-            self.controls: gr.update(choices=[*length, *columns], value=[]),
-            **{dropdown: dict(optional) for dropdown in self.labels.values()},
-            self.suffix: suffix if suffix in _FORMATS else ".csv",
-        }
-
-    def _score(self, form: dict[Any, Any], request: gr.Request) -> Iterator[Updates]:
-        choices = Choices(
-            questions=(*(form[self.questions] or ()), *(form[self.others] or ())),
-            suffix=form[self.suffix],
-            by=form[self.by] or None,
-            by_as=form[self.by_as] or None,
-            writer_column=form[self.writer] or None,
-            controls=tuple(form[self.controls] or ()),
-            labels={task: form[it] for task, it in self.labels.items() if form[it]},
-        )
+    def _change_model(self, name: str, request: gr.Request) -> Updates:
         try:
+            updates = self.form.for_model(self._service.survey(request.session_hash).table, name)
+        except WassaError:  # pressing the button says why
+            return {self.worth: ""}
+        return updates | {self.worth: views.worth(self._service.models[name].describe())}
+
+    def _score(self, form: Updates, request: gr.Request) -> Iterator[Any]:
+        try:
+            choices = self.form.choices(form)
             run = self._service.start(request.session_hash, choices)
         except WassaError as error:
             yield self._cleared(self._problem(error))
             return
-        yield self._cleared(views.progress(choices.questions, *run.progress), running=True)
+        yield self._cleared(views.working("Working on the file…"), running=True)
         while not run.stopped and not wait([run.future], _SECONDS_BETWEEN_UPDATES).done:
             if not run.stopped:
-                yield {self.status: views.progress(choices.questions, *run.progress)}
+                yield {self.bar: views.progress(choices.scoring.questions, *run.progress)}
         # Gradio sends a generator's last value again as it ends, by when another press may have
         # changed the page. So the last value is always to change nothing.
         if not run.replaced:
@@ -203,20 +147,55 @@ class SurveyTab:
             return self._cleared(views.problem("That failed. The terminal has the details."))
 
     def _showing(self, results: Results) -> Updates:
-        counts = zip(results.questions, results.scored, strict=True)
-        lines = [f"Column {name}: scored {n:,} answer{'s' * (n != 1)}." for name, n in counts]
-        status = views.notices([*lines, *map(self._service.for_the_page, results.notices)])
+        compared = ["The comparison is below."] if results.comparison else []
+        status = views.notices(map(self._service.for_the_page, [*results.notices, *compared]))
         if results.not_compared:
             status += self._problem(f"The groups were not compared. {results.not_compared}")
         updates = self._cleared(status)
-        files = results.scores, results.comparison, results.report
-        for button, path in zip(self.downloads, files, strict=True):
-            if path is not None:
-                updates[button] = gr.update(value=str(path), visible=True)
-        for place, path in (self.comparison, results.comparison), (self.report, results.report):
+        updates[self.get_scores] = gr.update(visible=results.report is not None)
+        for place, button, path in (
+            (self.comparison, self.get_comparison, results.comparison),
+            (self.report, self.get_report, results.report),
+        ):
             if path is not None:
                 updates[place] = views.framed(path.read_text(encoding="utf-8"))
+                updates[button] = gr.update(value=str(path), visible=True)
         return updates
 
     def _cancel(self, request: gr.Request) -> None:
         self._service.cancel(request.session_hash)
+
+    def _write_scores(self, suffix: str, request: gr.Request) -> tuple[str, str]:
+        return self._written(request, lambda survey: survey.scores_as(suffix))
+
+    def _write_sheet(self, form: Updates, request: gr.Request) -> tuple[str, str]:
+        def draw(survey: Survey) -> Path:
+            return survey.draw_sheet(self.form.choices(form), *self.form.sheet_choices(form))
+
+        return self._written(request, draw)
+
+    def _written(self, request: gr.Request, write: Callable[[Survey], Path]) -> tuple[str, str]:
+        """A link to the file that `write` makes, or none, and what to say of it."""
+        try:
+            with self._service.using(request.session_hash) as survey, reading_notices() as notices:
+                path = write(survey)
+        except (WassaError, OSError) as error:
+            return "", self._problem(error)
+        link = f"gradio_api/file={quote(path.as_posix())}"
+        return link, self._notices(f"Your browser is saving {path.name}.", *notices)
+
+    def _receive_sheets(
+        self, uploads: list[dict[str, str]], ticked: list[str] | None, request: gr.Request
+    ) -> tuple[None, Any, str]:
+        try:
+            files = [(upload["path"], upload["orig_name"]) for upload in uploads]
+            names, earlier = self._service.receive_sheets(request.session_hash, files)
+        except (WassaError, OSError) as error:
+            return None, gr.skip(), self._problem(error)
+        replaced = [f"{name} replaces the sheet of that name." for name in names if name in earlier]
+        sheets = gr.update(
+            choices=list(dict.fromkeys(earlier + names)),
+            value=list(dict.fromkeys((ticked or []) + names)),
+            visible=True,
+        )
+        return None, sheets, self._notices(*replaced, "Press “Score the file” to use the ratings.")

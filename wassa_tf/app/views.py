@@ -16,10 +16,11 @@ from wassa_tf.tables.reading import Table
 from wassa_tf.tasks import Score, Task
 
 _LONGEST_WORDING = 140
+_MOST_TASKS_IN_A_TITLE = 3
 
 # The frame keeps the reports' style apart from Gradio's. It runs no script, and fits its content.
 _FRAME = Markup(
-    '<iframe title="Results" sandbox="allow-same-origin" srcdoc="{}" onload="'
+    '<iframe title="Results" sandbox="allow-same-origin allow-downloads" srcdoc="{}" onload="'
     "const body = this.contentDocument.body; "
     "new ResizeObserver(() => this.style.height = body.offsetHeight + 'px').observe(body)"
     '"></iframe>'
@@ -47,6 +48,11 @@ def notices(lines: Iterable[str]) -> str:
     return "".join(map(Markup('<p class="notice">{}</p>').format, lines))
 
 
+def working(message: str) -> str:
+    """A notice that page.js takes away if the app stops."""
+    return str(Markup('<p class="notice working">{}</p>').format(message))
+
+
 def problem(message: str) -> str:
     return str(Markup('<p class="problem" role="alert">{}</p>').format(message))
 
@@ -54,6 +60,8 @@ def problem(message: str) -> str:
 def title(tasks: Sequence[str]) -> str:
     *others, last = (task.replace("_", " ") for task in tasks)
     names = f"{', '.join(others)} and {last}" if others else last
+    if len(tasks) > _MOST_TASKS_IN_A_TITLE:
+        names = f"{others[0]} and more"
     return f"{names.capitalize()} in what people write"
 
 
@@ -67,22 +75,22 @@ def progress(questions: Sequence[str], step: str, done: int, total: int) -> str:
     count = f", {done:,} of {total:,} rows" if total else "…"
     value = Markup(' value="{}" max="{}"').format(done, total) if total else ""
     doing = f"{', '.join(questions)}: {step.lower()}" if questions else step
-    bar = Markup('<label class="notice">{}{}<progress{}></progress></label>')
+    bar = Markup('<label class="notice working">{}{}<progress{}></progress></label>')
     return str(bar.format(doing, count, value))
 
 
 def column_title(table: Table, column: str, sample: pd.DataFrame | None = None) -> str:
     """A column's name and question, and with `sample` an answer. Gradio shows it as plain text."""
     wording = table.column_labels.get(column, column)
-    shown = column if wording == column else f"{column}: {_short(wording)}"
+    shown = column if wording == column else f"{column}: {short(wording)}"
     if sample is None:
         return shown
     # One of middling length is neither "n/a" nor an outlier.
     answers = sorted(filter(str.strip, essays_of(sample, column)), key=len)
-    return f"{shown}\n“{_short(answers[len(answers) // 2])}”" if answers else f"{shown}\n(empty)"
+    return f"{shown}\n“{short(answers[len(answers) // 2])}”" if answers else f"{shown}\n(empty)"
 
 
-def _short(text: str) -> str:
+def short(text: str) -> str:
     line = " ".join(text[: 10 * _LONGEST_WORDING].split())
     return line if len(line) <= _LONGEST_WORDING else f"{line[: _LONGEST_WORDING - 1]}…"
 

@@ -43,6 +43,7 @@ def score_file(
     force: bool = False,
     conversation_column: str | None = None,
     context_column: str | None = None,
+    on_rows: Callable[[pd.DataFrame], None] | None = None,
 ) -> Summary:
     """Write `table` with its scores, carrying on from where an interrupted run stopped.
 
@@ -57,6 +58,7 @@ def score_file(
         force: Replace files that are not unedited outputs.
         conversation_column: Give each row the earlier rows with its id here. A chat log's is known.
         context_column: Give each row the message that it answers, from this column.
+        on_rows: Gets each chunk of rows, with its scores, as it is written.
     """
     sample = table.sample()
     context = ContextColumns.find(
@@ -92,6 +94,8 @@ def score_file(
     def finish(chunk: pd.DataFrame) -> pd.DataFrame:
         for column, collector in collectors:
             collector.add(one_question(chunk, column, columns))
+        if on_rows is not None:
+            on_rows(chunk)
         if explain and guards_formulas(to_table.path):
             return _with_offsets_as_written(chunk, columns)
         return chunk
