@@ -38,7 +38,8 @@ def plan(
     from wassa_tf.reports.layout import TextTable
 
     r, source = planning.model_r(model, task) if r is None else (r, "as given")
-    made = planning.plan(effect, r, answers_each, rated, icc, power) | {"r_source": source}
+    made = planning.plan(effect, r, answers_each, rated, icc, power)
+    made["r_source"] = source
     if as_json:
         print(json.dumps(made, indent=2))
         return
