@@ -231,7 +231,7 @@ AT_ONCE: dict[str, Any] = {
 
 
 def model_picker(models: Models, visible: bool = True) -> Any:
-    info = "multilingual reads other languages, and replies is for chats."
+    info = "Not English: multilingual. Chats: replies."
     return gr.Dropdown(models.names, label=LABELS["model"], info=info, visible=visible)
 
 

@@ -62,6 +62,7 @@ def _launch(page: Any, port: int | None, appearance: dict[str, Any], guards: lis
             ssr_mode=False,
             footer_links=[],
             app_kwargs={"middleware": guards},
+            _frontend=False,  # or a busy computer fails Gradio's three-second check of the page
             quiet=True,
             prevent_thread_lock=True,
             **appearance,

@@ -26,7 +26,7 @@ _FRAME = Markup(
     '"></iframe>'
 )
 _WORTH = Markup(
-    "<p><b>What a score is worth.</b> Scores estimate what writers would report of themselves. "
+    "<p><b>What a score is worth.</b> Scores estimate the ratings that the model learnt from. "
     "They are not a clinical instrument, and not for decisions on individuals. "
     "The model's validation figures (1 would be perfect):</p><ul>{}</ul>"
 )
