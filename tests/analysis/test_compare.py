@@ -12,6 +12,7 @@ from pytest import approx
 
 import wassa_tf
 from tests.toy import EXAMPLES
+from wassa_tf.analysis import layout, methods
 from wassa_tf.errors import InputError
 
 LABELS = {"empathy": "rating"}
@@ -103,6 +104,19 @@ def test_unscored_unfamiliar_and_longer_answers_are_counted_by_group(study, old_
     assert question["imbalances"] == ["unscored", "unfamiliar", "length"]
     assert question["left_out"] == {"not scored": 30}
     assert len(meta["cautions"]) == 4
+
+
+@pytest.mark.parametrize(("code", "other"), [("short", "unfamiliar"), ("unfamiliar", "short")])
+def test_flagged_answers_are_counted_everywhere(study, code, other):
+    study.loc[55:, "pred_note_codes"] = f"cut;{code}"
+    results = wassa_tf.compare(study, "condition")
+    (question,) = results["_meta"]["questions"]
+    assert [(group[code], group[other]) for group in question["answers"]] == [(5, 0), (60, 0)]
+    assert f"marked {code} differs" in cautions(results)
+    assert "Most of the answers (65)" in cautions(results)
+    table = layout.tables(results)[-1]
+    assert [row[table.header.index(code)] for row in table.rows] == ["5", "60"]
+    assert "(n = 65) were kept" in methods.paragraph(results)
 
 
 def test_a_group_with_one_writer_is_left_out(study):

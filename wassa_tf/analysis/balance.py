@@ -16,7 +16,7 @@ LEVEL = 0.05
 
 def count_answers(question: Question, study: Study) -> list[Figures]:
     """Each group's rows, scored or not. A slope has one group, "all"."""
-    scored, unfamiliar = question.scored, question.unfamiliar
+    scored = question.scored
     present = np.all([factor.present for factor in study.by], axis=0)
     grouped = [factor for factor in study.by if factor.groups]
     counts = []
@@ -30,7 +30,7 @@ def count_answers(question: Question, study: Study) -> list[Figures]:
                 "group": cell_name(cell),
                 "rows": int(rows.sum()),
                 "unscored": int((rows & ~scored).sum()),
-                "unfamiliar": int((rows & scored & unfamiliar).sum()),
+                **{code: int((rows & marked).sum()) for code, marked in question.flagged.items()},
                 "mean_words": float(question.words[rows & scored].mean()) if has_words else None,  # type: ignore[index]
             }
         )
@@ -48,10 +48,10 @@ def count_shared(question: Question, sample: Sample) -> int:
 
 
 def imbalances(question: Question, everyone: Sample, scored: Sample) -> list[str]:
-    """Which of "unscored", "unfamiliar" and "length" go with the groups. No sample has controls."""
+    """Which of "unscored", the flags and "length" go with the groups. No sample has controls."""
     measures = {
         "unscored": (everyone, ~question.scored),
-        "unfamiliar": (scored, question.unfamiliar),
+        **{code: (scored, marked) for code, marked in question.flagged.items()},
         "length": (scored, question.words),
     }
     return [name for name, (sample, values) in measures.items() if _differs(sample, values)]

@@ -2,6 +2,7 @@
 
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
 from wassa_tf.analysis.notes import rows_compared
+from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.reports.layout import UNDEFINED, TextTable
 from wassa_tf.tasks import Figures
 
@@ -273,14 +274,12 @@ def _answers(results: Figures) -> TextTable:
         [
             "" if number else name(question),
             meta["group_labels"][group["group"]],
-            *(f"{group[count]:,}" for count in ("rows", "unscored", "unfamiliar")),
+            *(f"{group[count]:,}" for count in ("rows", "unscored", *FLAGS)),
             figure(group["mean_words"], digits=1),
         ]
         for question in meta["questions"]
         for number, group in enumerate(shown_groups(question["answers"], meta))
     ]
-    header = ["question", "group", "rows", "not scored", "unfamiliar", "mean words"]
-    note = (
-        "Unfamiliar answers are unlike any text that the model was checked on. They are included."
-    )
-    return TextTable("Answers", header, rows, note, 2)
+    header = ["question", "group", "rows", "not scored", *FLAGS, "mean words"]
+    meanings = (f"{code.capitalize()} answers are {meaning}." for code, meaning in FLAGS.items())
+    return TextTable("Answers", header, rows, f"{' '.join(meanings)} They are included.", 2)

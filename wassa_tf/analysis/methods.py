@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import wassa_tf
 from wassa_tf.analysis.design import INTERCEPT
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
-from wassa_tf.analysis.notes import left_out, rows_compared
+from wassa_tf.analysis.notes import flag_counts, left_out, rows_compared
+from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.labelling.ratings import in_words
 from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.tasks import Figures
@@ -106,8 +107,8 @@ def _rows(question: Figures, meta: Figures) -> Iterator[str]:
         f"Of {meta['rows']:,} answers{which}, {question['used']:,}{writers} were analysed. "
         f"{excluded}"
     ).strip()
-    if unfamiliar := sum(group["unfamiliar"] for group in question["answers"]):
-        yield f"The model marked {unfamiliar:,} as unfamiliar, which was no ground for exclusion."
+    for code, count in flag_counts(question).items():
+        yield f"Answers that were {FLAGS[code]} (n = {count:,}) were kept."
     for name in question["within_writers"]:
         yield (
             f"The effect of {name} was estimated within writers, matched by "

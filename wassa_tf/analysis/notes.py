@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wassa_tf.analysis.figures import FEWEST_LABELLED_WRITERS, META, estimates_in, scores_in
+from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.labelling.ratings import in_words
 from wassa_tf.tasks import Figures
 
@@ -37,6 +38,12 @@ def cautions(results: Figures) -> list[str]:
 
 def left_out(question: Figures) -> str:
     return "; ".join(f"{why}: {count:,}" for why, count in question["left_out"].items())
+
+
+def flag_counts(question: Figures) -> dict[str, int]:
+    """How many scored answers have each flag that occurs."""
+    counts = {code: sum(group[code] for group in question["answers"]) for code in FLAGS}
+    return {code: count for code, count in counts.items() if count}
 
 
 def rows_compared(meta: Figures) -> str:
@@ -156,17 +163,17 @@ def _of_question(question: Figures, meta: Figures) -> Iterator[str]:
             f"The share of answers that got no score {goes}. Those who remain may not be alike, "
             "and that can pass for an effect."
         )
-    unfamiliar = sum(group["unfamiliar"] for group in question["answers"])
-    if unfamiliar > question["used"] / 2:
-        yield (
-            f"Most of the answers ({unfamiliar:,}) are unlike the texts that the model was checked "
-            "on, so its published accuracy may not hold for them."
-        )
-    if "unfamiliar" in question["imbalances"]:
-        yield (
-            f"The share of answers that are unfamiliar to the model {goes}. They are included, "
-            "and the model may err more on them."
-        )
+    for code, count in flag_counts(question).items():
+        if count > question["used"] / 2:
+            yield (
+                f"Most of the answers ({count:,}) are {FLAGS[code]}, so the model's published "
+                "accuracy may not hold for them."
+            )
+        if code in question["imbalances"]:
+            yield (
+                f"The share of answers that are marked {code} {goes}. They are included, and the "
+                "model may err more on them."
+            )
     if "length" in question["imbalances"]:
         held = "length" in meta["controls"]
         yield f"The length of the answers {goes}, and length can move a score. " + (

@@ -26,6 +26,12 @@ from wassa_tf.tasks import Score, Task, tasks_in_columns
 if TYPE_CHECKING:
     from wassa_tf.scoring.predictor import Predictor
 
+# The note codes of answers that are compared although their scores are in doubt, and what such
+# answers are.
+FLAGS = {
+    "unfamiliar": "unlike the texts that the model was checked on",
+    "short": "too short for a reliable score",
+}
 # Scoring a table again keeps its earlier scores under "previous_".
 _SCORE_COLUMN = re.compile(r"(?!previous_)(.+?_)??pred_.+", re.DOTALL)
 
@@ -54,9 +60,13 @@ class Question:
             return None
         return np.array([len(essay.split()) for essay in self.essays], float)
 
-    @property
-    def unfamiliar(self) -> np.ndarray:
-        return self.notes.str.contains(r"(?:^|;) ?unfamiliar").to_numpy(bool)
+    @cached_property
+    def flagged(self) -> dict[str, np.ndarray]:
+        """For each of FLAGS, a mask of the scored rows that have it."""
+        return {
+            code: self.scored & self.notes.str.contains(rf"(?:^|;) ?{code}\b").to_numpy(bool)
+            for code in FLAGS
+        }
 
 
 def units_of(task: Task) -> tuple[str, ...]:
