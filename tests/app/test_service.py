@@ -101,11 +101,13 @@ def number_or_text(cell):
 
 
 @pytest.mark.slow
-def test_a_comparison_that_fails_keeps_the_scores(service):
+def test_a_comparison_that_fails_keeps_the_scores(service, caplog):
+    caplog.set_level("INFO", "wassa_tf")
     first = results_of(service, Choices(Q4, by=("ResponseId",)))
     assert "over the limit of 20" in first.not_compared and first.comparison is None
     second = results_of(service, Choices(Q4, by=("condition",)))
     assert second.comparison.exists() and second.report == first.report
+    assert second.notices == first.notices
     assert service.survey("tab").scores_as(".csv").exists()
 
 

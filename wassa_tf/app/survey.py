@@ -20,7 +20,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.labelling.constructs import Construct
 from wassa_tf.labelling.sheets import write_sheet
 from wassa_tf.progress import Listener
-from wassa_tf.scoring.columns import variable_labels, with_scores
+from wassa_tf.scoring.columns import TEXT_COLUMN, variable_labels, with_scores
 from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.scoring.files import score_file
 from wassa_tf.scoring.predictor import Predictor
@@ -170,6 +170,8 @@ class Survey:
         predictor: Predictor | None = None
         if scored is not None:
             frame, predictor = frame.assign(**scored.columns), self._models[scoring.model]
+        if len(scoring.questions) == 1:  # or the analysis would look for the text again
+            frame = frame.assign(**{TEXT_COLUMN: scoring.questions[0]})
         conversations = scoring.conversation_column or self.table.conversation_column
         comparison = analyse(
             frame,
