@@ -101,7 +101,9 @@ def wait_until(condition, seconds=30):
 
 
 def files_of(app):
-    return sorted(path.name for path in app.temporary.glob("wassa-app-*/**/*") if path.is_file())
+    """By os.walk, which unlike a glob passes over a folder that the app is removing."""
+    folders = app.temporary.glob("wassa-app-*")
+    return sorted(name for folder in folders for *_, names in os.walk(folder) for name in names)
 
 
 def confine(page, url):
