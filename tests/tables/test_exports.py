@@ -217,10 +217,8 @@ def test_a_zip_gives_both_files_of_one_name(tmp_path):
 
 
 def test_a_zip_of_essays_and_a_table_drops_no_essay(saved):
-    assert essays(saved(zipped({"1.txt": "A", "2.txt": "B", "meta.csv": TABLE}), "a.zip")) == [
-        "A",
-        "B",
-    ]
+    files = {"1.txt": "A", "2.txt": "B", "meta.csv": f"id,comment\n1,{SAD}\n"}
+    assert essays(saved(zipped(files), "a.zip")) == ["A", "B"]
     assert essays(saved(zipped({"notes.txt": "A", "data.csv": TABLE}), "a.zip")) == [SAD]
     with pytest.raises(InputError, match=r"'meta.csv', '1.txt'.*Unpack"):
         open_table(saved(zipped({"1.txt": "A", "meta.csv": TABLE}), "a.zip"))
@@ -276,3 +274,14 @@ def test_our_own_columns_are_never_the_text():
 def test_official_files(corpora, name, shape):
     table = open_table(corpora / name)
     assert (table.rows, len(table.columns)) == shape
+
+
+def test_a_zip_of_notes_and_a_table_of_essays_is_ambiguous(saved):
+    files = {"data.csv": TABLE, "consent.txt": SAD, "questions.txt": SAD}
+    with pytest.raises(InputError, match=r"'data\.csv', 'consent\.txt'"):
+        open_table(saved(zipped(files), "a.zip"))
+
+
+def test_notes_in_each_writers_folder_are_essays(saved):
+    files = {"p1/notes.txt": SAD, "p2/notes.txt": SAD, "meta.csv": "id,age\np1,30\np2,40\n"}
+    assert essays(saved(zipped(files), "a.zip")) == [SAD, SAD]

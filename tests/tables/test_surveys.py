@@ -12,6 +12,7 @@ from wassa_tf.tables.previews import preview_rows
 from wassa_tf.tables.reading import open_table
 
 SURVEYS = CASES / "surveys"
+ANSWERS = [SAD, "What a terrible thing to happen", "It left me cold"]
 
 
 def test_an_answer_of_two_paragraphs_in_the_middle_column():
@@ -90,3 +91,61 @@ def test_gorillas_private_id_is_taken_over_a_blinded_one():
     frame = open_table(SURVEYS / "gorilla.csv").frame()
     frame.insert(0, "Participant Public ID", "BLINDED")
     assert find_writer_column(frame, None, "x") == "Participant Private ID"
+
+
+@pytest.mark.parametrize(
+    ("names", "labels", "row"),
+    [
+        ("CASE,TX01", "Interview number,Your thoughts", "7{},{}"),
+        ("id,essay,age", "Participant ID,Essay,Age in years", "7{},{},30"),
+        ("id,Q1", "Respondent,How did you feel?", "R_{}abc,{}"),
+        ("id,Q1,Q2", "ID,Describe your reaction in 300 characters.,Rating (1-7)", "7{},{},3"),
+    ],
+)
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_row_of_labels_in_a_narrow_table(saved, names, labels, row, count):
+    rows = [row.format(number, essay) for number, essay in enumerate(ANSWERS[:count])]
+    assert essays(saved("\n".join([names, labels, *rows]))) == ANSWERS[:count]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "pilot,Those families have lost everything they owned.,twenty two,not sure",
+        "test,I feel sad,old,some",
+        "1,Awful,skipped,skipped",
+    ],
+)
+def test_a_first_answer_with_words_for_its_numbers_is_kept(saved, first):
+    rows = [f"{number},{essay},30,2" for number, essay in enumerate(ANSWERS)]
+    assert len(essays(saved("\n".join(["id,answer,age,kids", first, *rows])))) == 4
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"text": ["story1.txt", "story2.txt", "story3.txt"], "answer": ABC},
+        {"text": "", "answer": ABC},
+        {"text": [SAD, SAD, "A man lost his home"], "answer.text": ABC},
+        {"text": ABC[::-1], "box.text": ABC, "trials.thisN": [0, 1, 2]},
+    ],
+)
+def test_stimuli_of_other_shapes(columns):
+    with pytest.raises(InputError, match="more than one column of text"):
+        find_text_column(pd.DataFrame(columns), None, "x")
+
+
+def test_short_answers_beside_their_question_are_no_stimuli():
+    frame = pd.DataFrame({"text": ["Sad", "Awful", "Sad"], "question": "How do you feel?"})
+    assert find_text_column(frame, None, "x") == "text"
+
+
+def test_short_records_are_taken_over_a_title(saved):
+    export = '{"text": "Export", "data": [{"text": "So sad"}, {"text": "Awful"}]}'
+    assert essays(saved(export, "a.json")) == ["So sad", "Awful"]
+
+
+def test_redcaps_first_column_is_its_id_under_any_name():
+    frame = pd.DataFrame({"study_id": [1, 1, 2], "redcap_event_name": ["t1", "t2", "t1"]})
+    assert find_writer_column(frame, None, "x") == "study_id"
+    assert find_writer_column(frame[["study_id"]], None, "x") is None

@@ -107,6 +107,7 @@ def test_escapes_of_excel_and_r_and_html_tags_are_not_words():
     }
     assert screened(*typed) == list(typed.values())
     assert without(NO_WORDS, ["<br>", "<p><br/></p>", "_x000D_", "<p>&nbsp;</p>"]) == []
+    assert without(NO_WORDS, ['<img src="a.png">', "<table><tr><td></td></tr></table>"]) == []
 
 
 def test_a_chatbots_reasoning_is_not_read():

@@ -1,6 +1,7 @@
 """Finding the column that says who wrote each essay."""
 
 import re
+from itertools import pairwise
 
 import pandas as pd
 
@@ -13,7 +14,8 @@ WRITER_NAMES = (
     *(f"{word}{end}" for word in _PEOPLE for end in ("_id", "", "_code", "_number", "_no")),
     *("prolific_pid", "prolific_id", "mturk_id", "mturk_worker_id", "sona_id", "panelist_id"),
     *("subject_id", "subject_number", "subj_id", "student_id", "patient_id", "client_id"),
-    *("username", "screen_name", "pid", "uid", "subj", "subject", "ppt", "ppn", "vpn"),
+    *("username", "screen_name", "pid", "uid", "subj", "subject", "ppt", "ppn", "vpn", "sbj"),
+    *("anon_id", "anonymous_id", "author_fullname", "teilnehmer"),
 )
 # A survey tool's id for a response comes last: someone who answers in two waves has two of those,
 # and one id from their panel.
@@ -23,8 +25,8 @@ _RESPONSE_NAMES = ("record_id", "response_id")
 # Only the words of _KIND may come with it: "participant_group_id" and "in_reply_to_user_id" are not
 # the writer's.
 _PERSON = "|".join(_PEOPLE) + (
-    "|subject|subj|student|patient|client|customer|employee|member|pupil|child|interviewee"
-    "|panell?ist|prolific|mturk|sona|connect|ppt|pp|vp"
+    "|subject|subj|sub|sbj|student|patient|client|customer|employee|member|pupil|child|interviewee"
+    "|panel|panell?ist|prolific|mturk|sona|connect|ppt|pp|vp"
 )
 _KIND = "private|public|external|internal|anonymous|anonymi[sz]ed|anon|hashed|unique|random|study"
 _ID = "id|pid|uid|uuid|identifier|identification|code|key|hash|number|num|nr|no"
@@ -43,12 +45,13 @@ def find_writer_column(frame: pd.DataFrame, requested: str | None, source: str) 
     """
     if requested is not None:
         return requested_column(frame.columns, requested, "--writer-column", source)
-    described = [
-        name for name in map(str, frame.columns) if _ID_NAME.fullmatch(name_key(name)[-80:])
-    ]
+    columns = list(map(str, frame.columns))
+    described = [name for name in columns if _ID_NAME.fullmatch(name_key(name)[-80:])]
     # Of a tool's several ids, some may be blinded, and so be the same on every row.
     described.sort(key=lambda name: -writer_ids(frame, name).nunique())
-    names = (*WRITER_NAMES, *described, *_RESPONSE_NAMES)
+    # REDCap lets a project rename its record_id, and writes its own columns straight after that.
+    redcap = [name for name, after in pairwise(columns) if after.startswith("redcap_")]
+    names = (*WRITER_NAMES, *described, *_RESPONSE_NAMES, *redcap[:1])
     found = filter(None, (find_column(frame.columns, name) for name in names))
     return next((column for column in found if _holds_ids(writer_ids(frame, column))), None)
 

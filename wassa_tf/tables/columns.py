@@ -29,6 +29,7 @@ _PREFIX = re.compile(r"^\s*(?i:gold|person)([\W_]++|(?=[A-Z][a-z]))(?!(?i:id)\s*
 # Columns that we add to a table: pred_note, Q4_pred_note, previous_pred_note.
 _ADDED = re.compile(r"(^|_)pred_|^llm_(note|settings|model|construct)$")
 
+_PSYCHOPY = re.compile(r"\.this(N|RepN|TrialN|Index)$|^psychopyVersion$")
 _LETTER = re.compile(r"[^\W\d_]")
 # How a text ends that was cut short. Twitter adds a link to the rest.
 _CUT_MARK = re.compile(r"\s*\[?(…|\.\.\.)\]?(\s*https?://\S+)?\s*$")
@@ -164,17 +165,23 @@ def text_candidates(sample: pd.DataFrame) -> list[str]:
 def _rivals(sample: pd.DataFrame, named: list[str]) -> list[str]:
     """The columns that may hold the answers, while the `named` one holds what people were shown.
 
-    Stimuli repeat, and answers hardly do. PsychoPy's name for a typed answer is a sign too.
+    Stimuli repeat, or are mere names, and answers vary. PsychoPy's typed answers are a sign too.
     """
     if {"turn", "role"} <= set(sample.columns):  # a chat log's prompts and canned replies repeat
         return []
     others = [column for column in _own_columns(sample) if column not in named]
+    is_psychopy = any(map(_PSYCHOPY.search, others))
+    rivals = [
+        column
+        for column in others
+        if "textbox" in name_key(column) or (is_psychopy and column.endswith(".text"))
+    ]
     shown = list(filter(is_prose, _answers(sample, named[0])))
-    rivals = [column for column in others if "textbox" in name_key(column)]
-    if len(shown) >= 2 * len(set(shown)) > 0:
+    if len(shown) >= 1.5 * len(set(shown)) and (shown or _meaning(named[0]) == "text"):
         # A nested field, such as a retweet's user.description, is no one's answer to the text.
-        plain = (column for column in others if not re.search(r"\w\.[a-z]", column))
-        rivals += [name for name in plain if len(set(_answers(sample, name))) > len(set(shown))]
+        plain = (column for column in others if not re.search(r"\w\.(?!text$)[a-z]", column))
+        most = max(len(set(shown)), 1)
+        rivals += [column for column in plain if len(set(_answers(sample, column))) > most]
     return [column for column in prose_columns(sample) if column in rivals] if rivals else []
 
 

@@ -9,6 +9,7 @@ from typing import NoReturn
 from wassa_tf.errors import InputError
 from wassa_tf.tables.archives import files_in
 from wassa_tf.tables.cells import listed, quoted
+from wassa_tf.tables.columns import is_text_name
 from wassa_tf.tables.content import Content
 from wassa_tf.tables.whatsapp import is_whatsapp
 
@@ -80,14 +81,15 @@ def _format_of_zip(content: Content) -> str:
     if any(name.startswith("xl/") for name in names):
         return "workbook"
     texts, tables = texts_and_tables(names)
-    if len(texts) > max(len(tables), 1) and content.member is None:
+    mostly_texts = len(texts) > max(len(tables), 1) and content.member is None
+    if mostly_texts and not any(_may_hold_essays(content, table, len(texts)) for table in tables):
         return "zip archive of texts"
-    # With one text and one table, either could hold the essays.
+    # Otherwise, either the texts or a table could hold the essays.
     candidates = tables + texts or names
     if len(candidates) != 1 or content.member is not None:
         raise InputError(
             f"{content.name} is a zip archive of {listed(candidates) or 'nothing'}, not of one "
-            "table. Unpack it, and name the file to read."
+            "table. Unpack it, and name the table or the folder of texts to read."
         )
     content.enter(candidates[0])
     log.info("Reading %s from %s.", quoted(candidates[0]), content.name)
@@ -99,8 +101,21 @@ def texts_and_tables(names: list[str]) -> tuple[list[str], list[str]]:
     paths = [(name, PurePosixPath(name.lower())) for name in names]
     paths = [(name, path) for name, path in paths if path.stem not in _DOCUMENTATION]
     tables = [name for name, path in paths if path.suffix in _TABLE_SUFFIXES]
-    texts = [(name, path) for name, path in paths if path.suffix == ".txt"]
-    return [name for name, path in texts if not (tables and _NOTES.search(path.stem))], tables
+    with_tables = {PurePosixPath(name.lower()).parent for name in tables}
+    notes = {
+        name for name, path in paths if path.parent in with_tables and _NOTES.search(path.stem)
+    }
+    return [name for name, path in paths if path.suffix == ".txt" and name not in notes], tables
+
+
+def _may_hold_essays(content: Content, table: str, texts: int) -> bool:
+    """Whether a zipped table is more than a list of the `texts`, with a row for each."""
+    if not table.lower().endswith(_TEXT_SUFFIXES):
+        return False
+    with zipfile.ZipFile(content.open()) as archive, archive.open(table) as file:
+        lines = file.read(1 << 20).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
+    names = re.split(r"[,;\t]", "".join(lines[:1]))
+    return len(lines) > 10 * texts or any(map(is_text_name, names))
 
 
 def _refuse(content: Content, what: str) -> NoReturn:

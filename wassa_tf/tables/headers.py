@@ -17,7 +17,12 @@ log = logging.getLogger(__name__)
 HEAD_ROWS = 60
 Texts = Sequence[str]
 
-_QUESTION = re.compile(r"[?:]\W*$|\b(your?|please|describe|write|explain)\b", re.IGNORECASE)
+_QUESTION = re.compile(r"[?:]\W*$|\b(your?|please|describe|write|explain|tell us)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(I|[Mm]y|me|[Ww]e)\b")
+# How the label of a column of numbers ends, as "Participant ID" and "Rating (1-7)" do.
+_FIELD = re.compile(
+    r"\b(id|number|participant|respondent|age|date|time|rating|score)( \(.*\))?$", re.IGNORECASE
+)
 # A number, a date, or an id such as P007.
 _CODE = re.compile(r"[A-Za-z]{0,3}[\W_]*\d[\d\W]*(T[\d\W]*Z?|[AP]M)?")
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -82,7 +87,9 @@ def find_header(head: Sequence[Texts]) -> Header:
         if "Open-Ended Response" in second or (monkey is not None and not second[0].strip()):
             if not any("Open-Ended Response" in row for row in data):
                 return header(position, below[0], _survey_monkey_labels(names, second))
-        elif _holds_questions(second, data) and not any(map(is_text_name, second)):
+        elif _holds_labels(second, data) and (
+            any(map(is_text_name, names)) or not any(map(is_text_name, second))
+        ):
             return header(position, below[0], second)
     position = _better_named_row(head, used, position)
     return header(position, position, [])
@@ -98,23 +105,44 @@ def _survey_monkey_labels(questions: Texts, parts: Texts) -> list[str]:
     return labels
 
 
-def _holds_questions(row: Texts, data: Sequence[Texts]) -> bool:
-    """Whether a row has Qualtrics's own labels, or words above every column of numbers."""
+def _holds_labels(row: Texts, data: Sequence[Texts]) -> bool:
+    """Whether a row labels the columns of `data`, as words above every column of numbers show."""
     if _QUALTRICS_LABELS.intersection(map(folded, row)):
         return True
-    above_codes = [
-        cell
-        for cell, *column in zip(row, *data, strict=False)
-        if filled(column) > 1 and all(is_code(it) or folded(it) in MISSING for it in column)
-        if any(map(is_code, column))
-    ]
-    # No answer has words in place of so many numbers, so these may be labels of any wording.
-    plenty = len(above_codes) >= 3 or sum(len(cell.split()) > 1 for cell in above_codes) >= 2
-    if plenty and not any(is_code(cell) or folded(cell) in MISSING for cell in above_codes):
-        return all(_WORD.search(cell) for cell in above_codes)
+    above_codes, above_ids, above_prose = [], [], []
+    for cell, *column in zip(row, *data, strict=False):
+        given = [value.strip() for value in column if folded(value) not in MISSING]
+        if given and all(map(is_code, given)):
+            above_codes.append(cell)
+        elif given and all(re.fullmatch(r"\S*\d\S*", value) for value in given):
+            above_ids.append(cell)
+        elif len(set(filter(is_prose, given))) > len(given) / 2:
+            above_prose.append(cell)
+    if not all(_WORD.search(cell) and not is_code(cell) for cell in above_codes):
+        return False
+    if any(folded(cell) in MISSING for cell in above_codes):
+        return False
+    labels = len(set(above_codes))
+    if labels >= 5:  # nobody types so many different words in place of numbers
+        return True
+    if any(map(_is_answer, above_prose)):
+        return False
+    if any(_FIELD.search(cell.strip()) for cell in above_codes + above_ids):
+        return True
+    if len(data) < 2:
+        return False
+    if labels >= 3 or sum(len(cell.split()) > 1 for cell in set(above_codes)) >= 2:
+        return True
     asks = any(cell.rstrip().endswith("?") for cell in row)
-    worded = not any(re.search(r"\d", cell) or folded(cell) in MISSING for cell in above_codes)
-    return _could_be_names(row) and worded and len(above_codes) >= (1 if asks else 2)
+    worded = not re.search(r"\d", "".join(above_codes))
+    return _could_be_names(row) and worded and labels >= (1 if asks else 2)
+
+
+def _is_answer(cell: str) -> bool:
+    """Whether a cell is in the first person, or is a whole sentence that asks for nothing."""
+    if _FIRST_PERSON.search(cell):
+        return not cell.rstrip().endswith((":", "...", "…"))  # as a sentence to complete does
+    return _is_statement(cell) and cell.rstrip().endswith((".", "!"))
 
 
 def _first_full_row(head: Sequence[Texts], used: list[int]) -> int:

@@ -105,9 +105,11 @@ def _unwrapped(fields: Record, source: str) -> list[Any] | None:
 
 def _rank(name: str, items: list[Any]) -> tuple[bool, bool, bool, int]:
     """How likely a list is to be the records. Lists of other things lie further in."""
-    has_prose = any(map(is_prose, strings_in(items[:_RECORDS_TRIED]) or ()))
     are_objects = bool(items) and isinstance(items[0], dict)
-    return has_prose, bool(_WRAPPER.match(name)), are_objects, -name.count(".")
+    has_prose = any(map(is_prose, strings_in(items[:_RECORDS_TRIED]) or ()))
+    is_wrapper = bool(_WRAPPER.match(name))
+    names_text = is_wrapper and are_objects and any(map(is_text_name, items[0]))
+    return has_prose or names_text, is_wrapper, are_objects, -name.count(".")
 
 
 def _tabulated(
@@ -153,9 +155,8 @@ def _flattened(record: Record) -> Record:
     pairs: list[tuple[str, Any]] = []
     for name, cell in record.items():
         if isinstance(cell, dict):
-            pairs += [(f"{name}.{key}", it) for key, it in _flattened(cell).items()] or [
-                (name, None)
-            ]
+            nested = [(f"{name}.{key}", value) for key, value in _flattened(cell).items()]
+            pairs += nested or [(name, None)]
         else:
             pairs.append((name, cell))
     return _json_object(pairs)

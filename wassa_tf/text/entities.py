@@ -21,8 +21,8 @@ _AMPERSAND = r"(?i)&(?:amp;|#0*38;|#x0*26;)+"
 _OTHER_ESCAPES = r"_x(00[0-9A-Fa-f]{2})_|<U\+([0-9A-Fa-f]{4,8})>"
 # Only the tags that editors write, with well-formed attributes: "a <b and c> d" is ordinary text.
 _TAG = r"""(?i:</?({})(\s+[\w-]+=("[^"<>]*"|'[^'<>]*'|[^\s<>]+))*\s*/?>)"""
-_LINE_BREAK = _TAG.format("br|p|div|li|ul|ol|h[1-6]|hr|blockquote")
-_STYLE = _TAG.format("a|b|i|u|em|strong|span|font")
+_LINE_BREAK = _TAG.format("br|p|div|li|ul|ol|h[1-6]|hr|blockquote|table|thead|tbody|t[rdh]")
+_STYLE = _TAG.format("a|b|i|u|em|strong|span|font|img|sub|sup")
 
 
 class EntityDecoder(keras.layers.Layer):
