@@ -134,6 +134,9 @@ def _pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, list[st
         name, _, value = pair.partition("=")
         if not name or not value:
             raise InputError(f"{option} {pair} lacks a name or a value. Give {form}.")
+        # Names are matched without their punctuation, so a!=1 would be read as a=1.
+        if name.rstrip().endswith(("!", "<", ">", "~")):
+            raise InputError(f"{option} {pair}: this option takes only =. Give {form}.")
         values.setdefault(name, []).append(value)
     return values
 
