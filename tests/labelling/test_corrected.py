@@ -87,3 +87,25 @@ def test_an_llms_labels_for_any_construct_can_be_evaluated(study):
     true = pd.read_csv("study.csv").assign(envy=1 + np.arange(60) % 3)
     results = wassa_tf.evaluate(true, predictions="study.labelled.csv")
     assert results["envy"]["rmse"] == approx(0.5**0.5)
+
+
+def test_classes_that_are_codes_are_compared_as_shares(study):
+    sheet = study("classes = [-1, 0, 1]", lambda level: min(level, 3) - 2)
+    results = wassa_tf.compare("study.labelled.csv", "arm", score="llm_envy", ratings=sheet)
+    (contrast,) = results["llm_envy_minus_1"]["contrasts"]
+    low, high = contrast["corrected"]["interval"]
+    assert contrast["difference"] == approx(-1 / 3) and low < 0 < high
+
+
+@pytest.mark.parametrize("condition", ["arm!=a", "arm>=a", "arm <= a", "arm~=a"])
+def test_where_never_takes_another_operator_for_equality(study, wassa, condition):
+    study("scale = [1, 5]")
+    options = ("--by", "arm", "--score", "llm_envy", "--where", condition)
+    ran = wassa("compare", "study.labelled.csv", *options)
+    assert ran.status == 2 and "takes only =" in ran.err
+
+
+def test_an_error_that_comes_with_status_200_is_shown(study, wassa, server):
+    server.respond = lambda request: server.fails(200, "Upstream is out of credit")
+    ran = wassa("label", "study.csv", "--base-url", server.url, "--llm", "toy-llm")
+    assert ran.status == 1 and "Upstream is out of credit" in ran.err

@@ -142,3 +142,32 @@ def test_a_spoilt_sheet_is_refused(draw, study, spoil, message):
 def test_the_example_sheet_belongs_to_the_example_survey():
     ratings = read(frame_of(EXAMPLES / "survey.csv"), EXAMPLES / "blame-ratings.csv")
     assert ratings.by_rater.count().tolist() == [23, 23]
+
+
+def test_a_name_that_ends_like_a_raters_mark_stays_whole(draw, study):
+    blank = draw().drop(columns="rating")
+    assert read(study, blank.assign(mood_t1=2)).name == "mood_t1"
+    both = read(study, blank.assign(mood_t1=2, mood_t1_2=4))
+    assert (both.name, both.mean().max()) == ("mood_t1", 3)
+    filled = FilledSheets(blank.assign(cluster_a=2), study, "study.csv")
+    assert filled.match(["llm_cluster_a", "llm_cluster_b"]) == {"llm_cluster_a": "cluster_a"}
+    assert filled.match(["llm_cluster"]) == {"llm_cluster": "cluster_a"}
+
+
+def test_stacked_copies_with_a_column_for_the_rater(draw, study):
+    sheet = draw()
+    stacked = pd.concat([sheet.assign(rating=2, Coder="A"), sheet.assign(rating=5, Coder="B")])
+    assert read(study, stacked).mean().dropna().tolist() == [3.5] * 20
+
+
+def test_no_rater_is_left_out_in_silence(draw, study, wassa):
+    sheet = draw("--by", "arm")
+    sheet.assign(rating=range(20), second_opinion=[2, 4] * 10, notes="").to_csv("filled.csv")
+    study.assign(llm_envy=np.arange(100) % 5).to_csv("study.csv", index=False)
+    options = ("--by", "arm", "--score", "llm_envy", "--ratings", "filled.csv")
+    assert "Not using 'second_opinion' in" in wassa("compare", "study.csv", *options).err
+    with pd.ExcelWriter("tabs.xlsx") as book:
+        for tab in "AB":
+            sheet.to_excel(book, sheet_name=tab, index=False)
+    with pytest.raises(InputError, match="several tabs: 'A', 'B'"):
+        read(study, "tabs.xlsx")

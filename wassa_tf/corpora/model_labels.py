@@ -31,8 +31,10 @@ def class_columns(table: pd.DataFrame, column: str) -> dict[str, str]:
         return {}
     parts = [name for name in map(str, table.columns) if name.startswith(f"{column}_")]
     own = [name for name in parts if source_of(table, name) == source_of(table, column)]
-    has_words = parse_numbers(table[column])[1].any()
-    return {name.removeprefix(f"{column}_"): name for name in own if has_words}
+    classes = {name.removeprefix(f"{column}_"): name for name in own}
+    # Items have such columns too. They are named in words, and `column` then holds numbers.
+    are_codes = all(name.removeprefix("minus_").isdecimal() for name in classes)
+    return classes if are_codes or parse_numbers(table[column])[1].any() else {}
 
 
 def _values(table: pd.DataFrame, column: str) -> list[str]:

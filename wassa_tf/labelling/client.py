@@ -82,6 +82,8 @@ class ChatClient:
         while True:
             try:
                 body = self._post(messages, settings.arguments(prompt.schema()))
+                if said := _error_in(body):
+                    raise RequestFailedError("the server gave an error", self._quote(said))
                 ratings = _ratings_in(body, prompt)
             except openai.APIStatusError as error:
                 changed = None
@@ -181,6 +183,15 @@ class ChatClient:
         if retry.status_code == HTTPStatus.TOO_MANY_REQUESTS:
             is_last = retry.next_attempt == retry.max_attempts
             self.pacer.pause(max(retry.planned_delay, _QUOTA_SECONDS if is_last else 0))
+
+
+def _error_in(body: bytes) -> object:
+    """A gateway that has already sent the status 200 reports a failure in the body instead."""
+    try:
+        error = json.loads(body)["error"]
+    except (ValueError, LookupError, TypeError):
+        return None
+    return error.get("message", error) if isinstance(error, dict) else error
 
 
 def _tokens_in(body: bytes) -> int:

@@ -69,8 +69,9 @@ class Construct:
 
 
 def slug(words: str) -> str:
-    """`words` as part of a column's name."""
-    return re.sub(r"[\W_]+", "_", folded(words)).strip("_")
+    """`words` as part of a column's name. The class -1 keeps its sign, as minus_1."""
+    signed = re.sub(r"^-(?=\d)", "minus ", folded(words))
+    return re.sub(r"[\W_]+", "_", signed).strip("_")
 
 
 def shipped_constructs(task: str | None) -> list[Construct]:
@@ -121,7 +122,9 @@ class _Checker:
             self._refuse("name", f"is {quoted(construct.name)}, which cannot name a column")
         if bool(construct.scale) == bool(construct.classes):
             self._refuse(
-                "scale", 'or \'classes\' is needed, but not both: [1, 5], or ["yes", "no"]'
+                "scale",
+                'or \'classes\' is needed, but not both: [1, 5], or ["yes", "no"]. '
+                "Put it above any [[examples]]",
             )
         if construct.classes and not 2 <= len(construct.classes) <= MAX_CLASSES:
             self._refuse("classes", f"needs 2 to {MAX_CLASSES} names")

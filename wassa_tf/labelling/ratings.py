@@ -1,8 +1,11 @@
 """Reading filled sheets back, and joining their ratings to the rows that were drawn."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,14 +13,18 @@ import numpy as np
 import pandas as pd
 
 from wassa_tf.corpora.companions import Source, frame_of, name_of
+from wassa_tf.corpora.model_labels import constructs_in
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.constructs import slug, turned
 from wassa_tf.labelling.sheets import ITEM_COLUMN, KEY, NON_ANSWERS, PLAIN_COLUMN, row_keys
 from wassa_tf.metrics.agreement import krippendorff_alpha
 from wassa_tf.tables.cells import first_marked, folded, listed, parse_numbers, quoted
 from wassa_tf.tables.columns import essays_of, find_column, name_key, prose_columns
+from wassa_tf.tables.workbooks import tabs_with_column
 from wassa_tf.tasks import Scale, Score
 from wassa_tf.tasks.metrics import finite
+
+log = logging.getLogger(__name__)
 
 # How people mark a second rater's column: envy_2, envy.1, envy_B, envy_rater2, rater2.
 _RATER_MARK = re.compile(r"(^|_)(rater|coder).*|_r?\d+$|_[a-z]$|(?<=\D)\d$")
@@ -62,6 +69,8 @@ class Ratings:
     def majority(self) -> pd.Series:
         """The rating that most raters gave each row. It is null where they tie."""
         modes = self.by_rater.dropna(how="all").mode(axis=1)
+        if ties := int((modes.count(axis=1) > 1).sum()):
+            log.warning("Leaving out %d texts on whose %s the raters tie.", ties, self.name)
         return modes[0].where(modes.count(axis=1) == 1).reindex(self.by_rater.index)
 
     def of_class(self, name: str, classes: Sequence[str]) -> Self:
@@ -112,7 +121,12 @@ class FilledSheets:
         paths = pd.Index([path.resolve() for path in paths_in(sheets)])
         if paths.has_duplicates:
             raise InputError(f"--ratings names {paths[paths.duplicated()][0].name} twice.")
-        self._sheets = [_Sheet(sheet) for sheet in as_list(sheets)]
+        self._sheets = [_Sheet(*part) for sheet in as_list(sheets) for part in _parts(sheet)]
+        stems = {_without_item(column) for sheet in self._sheets for column in sheet.cells}
+        rated = _what_each_rates(stems, set(constructs_in(frame)))
+        for sheet in self._sheets:
+            for column in sheet.cells:
+                sheet.columns.setdefault(rated[_without_item(column)], []).append(column)
         self.text_column, self._keys = _find_keys(self._sheets[0], frame, source)
         texts = pd.Series(essays_of(frame, self.text_column), self._keys.to_numpy())
         for sheet in self._sheets:
@@ -129,10 +143,13 @@ class FilledSheets:
         Names decide, so llm_envy goes with envy. A lone task also takes a column called "rating",
         or with `any_name`, whatever the sheets were drawn for. A sheet that rates none is refused.
         """
+        # A lone rater's column may be marked too, but a name as it stands comes first.
+        spellings = {_without_rater(name): name for name in self.names}
+        spellings |= {name: name for name in self.names}
         found = {
-            task: name
+            task: spellings[name]
             for task in wanted
-            if (name := find_column(self.names, _without_rater(task.removeprefix("llm_"))))
+            if (name := find_column(spellings, task.removeprefix("llm_")))
         }
         if len(wanted) == 1 and not found and (any_name or PLAIN_COLUMN in self.names):
             found = {wanted[0]: PLAIN_COLUMN if PLAIN_COLUMN in self.names else self.names[0]}
@@ -141,8 +158,12 @@ class FilledSheets:
                 raise InputError(
                     f"{sheet.name} rates {listed(sheet.columns)}, which is not among "
                     f"{listed(wanted)}. Name one of those with --task, or name the sheet's column "
-                    "after what it rates."
+                    f"after what it rates. {_advice(wanted[0].removeprefix('llm_'))}"
                 )
+            others = (names for name, names in sheet.columns.items() if name not in found.values())
+            if unused := [name for name in chain(*others) if sheet.looks_rated(name)]:
+                advice = _advice(next(iter(found.values())))
+                log.warning("Not using %s in %s. %s", listed(unused, 5), sheet.name, advice)
         return found
 
     def ratings(self, name: str) -> Ratings:
@@ -151,7 +172,7 @@ class FilledSheets:
         for sheet in sheets:
             filled = [rater for rater in sheet.raters(name) if rater.notna().any()]
             if not filled:
-                raise InputError(f"{sheet.name} has no ratings yet. Fill in {name} first.")
+                raise InputError(f"{sheet.name} has no ratings in {name} yet. {_advice(name)}")
             raters += filled
         by_key = pd.concat(raters, axis=1, ignore_index=True)
         if len(set(map(pd.api.types.is_numeric_dtype, by_key.dtypes))) > 1:
@@ -165,34 +186,54 @@ class FilledSheets:
         return Ratings(name, by_rater, drawn, scales.pop())
 
 
+def _parts(source: Source) -> list[tuple[str, pd.DataFrame]]:
+    """A sheet's name and cells. Stacked copies, with a column for the rater, are split."""
+    name, cells = name_of(source), frame_of(source)
+    if not isinstance(source, pd.DataFrame) and name.lower().endswith((".xlsx", ".xls", ".ods")):
+        keyed = tabs_with_column(Path(source), "key")
+        if len(keyed) > 1:  # one may be a blank copy or a summary, and no rater's
+            raise InputError(
+                f"{name} has keys in several tabs: {listed(keyed)}. Save each rater's tab as a "
+                "file, and give each to --ratings."
+            )
+    marks = [column for column in cells if _RATER.fullmatch(slug(column))]
+    key = find_column(cells.columns, "key")
+    if marks and key and cells[key].duplicated().any():
+        raters = cells[marks[0]].astype(object).map(folded)
+        return [(name, part.drop(columns=marks)) for _, part in cells.groupby(raters, sort=False)]
+    return [(name, cells.drop(columns=marks))]
+
+
 class _Sheet:
-    def __init__(self, source: Source) -> None:
-        self.name, self._cells = name_of(source), frame_of(source)
-        key = find_column(self._cells.columns, "key")
+    """One file's ratings. `columns` lists the columns of `cells` for each thing that is rated."""
+
+    def __init__(self, name: str, cells: pd.DataFrame) -> None:
+        self.name, self.cells = name, cells
+        key = find_column(self.cells.columns, "key")
         if key is None:
             raise InputError(
                 f"{self.name} has no column 'key'. Give a sheet that `wassa sample` drew."
             )
         # What stands before the key, such as a program's row numbers, is unlikely to be a rating.
-        order = np.roll(self._cells.columns, -self._cells.columns.get_loc(key))
-        self._cells = self._cells[[name for name in order if not _RATER.fullmatch(slug(name))]]
-        self._cells = self._cells[self._cells.astype(object).map(folded).ne("").any(axis=1)]
-        typed = self._cells.pop(key)
+        order = np.roll(self.cells.columns, -self.cells.columns.get_loc(key))
+        self.cells = cells.loc[cells.astype(object).map(folded).ne("").any(axis=1), order]
+        typed = self.cells.pop(key)
         parts = typed.astype(object).map(folded).str.extract(f"^{KEY.pattern}$")
         self._require(typed, parts["row"].notna(), "is not a key that `wassa sample` wrote")
         self._require(typed, ~parts["row"].duplicated(), "is there twice. Give each rater a sheet")
         self.keys, self.drawn = parts["row"], max(map(int, parts["drawn"]))
         low, high = parts[["low", "high"]].astype(float).iloc[0]
         self.scale = None if np.isnan(low) else (low, high)
-        text = find_column(self._cells.columns, "text")
-        self._texts = None if text is None else self._cells.pop(text)
+        text = find_column(self.cells.columns, "text")
+        self._texts = None if text is None else self.cells.pop(text)
         self.columns: dict[str, list[str]] = {}
-        for column in self._cells:
-            item = ITEM_COLUMN.fullmatch(column)
-            name = _without_rater(item["name"] if item else column)
-            self.columns.setdefault(name, []).append(column)
-        if not self.columns:
+        if self.cells.columns.empty:
             raise InputError(f"{self.name} has no column of ratings.")
+
+    def looks_rated(self, column: str) -> bool:
+        """Whether `column` is mostly filled with a few values, unlike notes and row numbers."""
+        given = self.cells[column].astype(object).map(folded).loc[lambda cells: cells != ""]
+        return len(given) > len(self.cells) / 2 and 1 < given.nunique() < len(given)
 
     def require_from(self, texts: pd.Series, source: str) -> None:
         """Refuse a sheet that was not drawn from `texts`, which are indexed by key."""
@@ -213,7 +254,7 @@ class _Sheet:
         blocks: dict[object, list[pd.Series]] = {}
         seen: list[str] = []
         for column in self.columns[name]:
-            ratings = self._parse(self._cells[column]).set_axis(self.keys)
+            ratings = self._parse(self.cells[column]).set_axis(self.keys)
             if item := ITEM_COLUMN.fullmatch(column):
                 if item["reversed"] and self.scale:
                     ratings = turned(ratings, self.scale)
@@ -244,6 +285,31 @@ def _mean_of_items(items: Sequence[pd.Series]) -> pd.Series:
     """As is usual for a questionnaire, at least half of the items must have been answered."""
     answers = pd.concat(items, axis=1)
     return answers.mean(axis=1).where(answers.count(axis=1) >= len(items) / 2)
+
+
+def _advice(name: str) -> str:
+    return f"Several raters' columns are named {name}_1, {name}_2 and so on."
+
+
+def _what_each_rates(stems: set[str], constructs: set[str]) -> dict[str, str]:
+    """For each of the sheets' column names, the construct, without a mark for the rater.
+
+    A construct's own name can end like such a mark, as anxiety_t1 does. So the ending is a mark
+    only if another column has the same name without it, or with another.
+    """
+    sharing = Counter(map(_without_rater, stems))
+    rated = {}
+    for stem in stems:
+        bare = _without_rater(stem)
+        is_construct = stem in constructs or (stem in sharing and stem != bare)
+        is_marked = sharing[bare] > 1 or bare in stems | constructs | {PLAIN_COLUMN}
+        rated[stem] = bare if is_marked and not is_construct else stem
+    return rated
+
+
+def _without_item(column: str) -> str:
+    item = ITEM_COLUMN.fullmatch(column)
+    return slug(item["name"] if item else column)
 
 
 def _without_rater(column: str) -> str:

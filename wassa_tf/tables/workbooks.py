@@ -1,14 +1,17 @@
 """Excel and OpenDocument workbooks."""
 
 import logging
+from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from wassa_tf.errors import InputError
 from wassa_tf.tables import headers
 from wassa_tf.tables.cells import listed, quoted, text_of
-from wassa_tf.tables.columns import is_text_name
+from wassa_tf.tables.columns import find_column, is_text_name
 from wassa_tf.tables.content import Content
+from wassa_tf.tables.formats import format_of
 from wassa_tf.tables.rows import Rows, typed_rows
 from wassa_tf.tables.sheet_sizes import check_size
 
@@ -21,9 +24,13 @@ class _Sheet:
     cells: list[list[Any]]
     head: list[list[str]]
 
+    @property
+    def names(self) -> list[str]:
+        return headers.find_header(self.head).names
+
     def promise(self) -> tuple[bool, int]:
         """A sheet that names a column of essays comes first. Failing that, the largest."""
-        named = any(map(is_text_name, headers.find_header(self.head).names))
+        named = any(map(is_text_name, self.names))
         wide = len(self.cells[0]) > 1
         return named, wide if named else len(self.cells) * len(self.cells[0])
 
@@ -48,6 +55,13 @@ def read_workbook(content: Content, *, header: bool) -> Rows:
         body = [row for row in body if any(text_of(cell).strip() for cell in row if cell != "")]
     rows = [[_as_typed(cell) for cell in row] for row in body]
     return replace(typed_rows(found.names, rows.__iter__), labels=found.labels).without(empty)
+
+
+def tabs_with_column(path: Path, column: str) -> list[str]:
+    """The names of the visible sheets that have `column`, in the workbook at `path`."""
+    with closing(Content(path)) as content:
+        sheets = _visible_sheets(content) if format_of(content) == "workbook" else []
+    return [sheet.name for sheet in sheets if find_column(sheet.names, column)]
 
 
 def _as_typed(cell: object) -> object:
