@@ -37,7 +37,8 @@ def requested_kinds(
         column, colon, kind = request.rpartition(":")
         if not colon or not kind.isalpha():  # a question's wording can hold a colon too
             column, kind = request, ""
-        name = "_".join("".join(it if _is_part_of_a_word(it) else " " for it in column).split())
+        words = "".join(char if _is_part_of_a_word(char) else " " for char in column).split()
+        name = "_".join(words)
         if not name or (kind and kind not in KINDS):
             raise InputError(
                 f"--task is {quoted(request)}. Give a column's name, and after it, if you like, "

@@ -67,7 +67,7 @@ def load_training_data(
     if label_column is not None and len(kinds) > 1:
         raise InputError("--label-column holds the labels of one task. Name it with --task.")
     corpora = [*studies, *filter(None, [dev])]
-    tables = [frame_of(it.source) for it in corpora]
+    tables = [frame_of(corpus.source) for corpus in corpora]
     for setting, column in (columns or {}).items():
         corpora = _with_column(corpora, tables, setting, column)
     # A task's kind comes from its cells. Until those are found, any kind serves to name its column.
@@ -75,19 +75,19 @@ def load_training_data(
         Score(name, column=label_column or getattr(known.get(name), "column", None))
         for name in kinds
     ]
-    read = [read_essays(*it, unparsed, details) for it in zip(corpora, tables, strict=True)]
+    read = [read_essays(*pair, unparsed, details) for pair in zip(corpora, tables, strict=True)]
     if label_column is not None:
         _require_column([table for _, table in read], corpora, label_column, "--label-column")
-    frames = {it.title: essays for it, (essays, _) in zip(corpora, read, strict=True)}
+    frames = {corpus.title: essays for corpus, (essays, _) in zip(corpora, read, strict=True)}
 
     def cells_for(task: Task) -> dict[str, pd.Series]:
         pairs = zip(corpora, read, strict=True)
-        return {it.title: label_cells(it, table, task) for it, (_, table) in pairs}
+        return {corpus.title: label_cells(corpus, table, task) for corpus, (_, table) in pairs}
 
     tasks, model_labels = {}, []
     for wanted in unparsed:
         name, cells = wanted.name, cells_for(wanted)
-        typed = pd.concat(cells[it.title] for it in studies)
+        typed = pd.concat(cells[study.title] for study in studies)
         request, task = kinds[name], kinds[name]
         if not isinstance(task, Task):
             task = draft_task(name, task, typed, label_column, scale, known.get(name))
@@ -99,14 +99,15 @@ def load_training_data(
             for study, (_, table) in zip(corpora, read, strict=True)
             if (source := source_of(table, str(cells[study.title].name)))
         ]
-    for task in (it for it in also if it.name not in tasks):
+    for task in (extra for extra in also if extra.name not in tasks):
         for title, cells_there in cells_for(task).items():
             labels = task.parse(cells_there, title)
             frames[title] = frames[title].assign(**{task.true: labels, task.taught: labels})
     check_names(tasks.values())
     if dev is not None:
+        rows = frames[dev.title]
         lacking = [
-            name for name, it in tasks.items() if not it.values(frames[dev.title], it.true)[1].any()
+            task.name for task in tasks.values() if not task.values(rows, task.true)[1].any()
         ]
         # Of several studies, it may come from one that labels only some of the tasks.
         if lacking and (len(studies) == 1 or len(lacking) == len(tasks)):
@@ -115,18 +116,20 @@ def load_training_data(
             )
 
     train = pd.concat(
-        [frames[it.title].assign(weight=it.weight) for it in studies], ignore_index=True
+        [frames[study.title].assign(weight=study.weight) for study in studies], ignore_index=True
     )
     if not train["weight"].gt(0).all():
         raise InputError("A corpus's weights must all be above 0.")
     _describe_writers(train, details)
-    terms = [it.terms or releases.terms_of(it.path) for it in corpora]
-    as_published = [releases.is_published(it.path) and not it.label_columns for it in studies]
+    terms = [corpus.terms or releases.terms_of(corpus.path) for corpus in corpora]
+    as_published = [
+        releases.is_published(study.path) and not study.label_columns for study in studies
+    ]
     return TrainingData(
         tasks=tasks,
         train=train,
         dev=None if dev is None else frames[dev.title],
-        sources=[it.title for it in corpora] + ([] if dev is None else _gold_names(dev)),
+        sources=[corpus.title for corpus in corpora] + ([] if dev is None else _gold_names(dev)),
         terms=". ".join(releases.each_of(*terms)),
         published=label_column is None and scale is None and all(as_published),
         model_labels=model_labels,
@@ -162,12 +165,14 @@ def _add_labels(
     scale_given: bool,
 ) -> None:
     """Put the task's labels in each of `frames`."""
-    related = [it.title for it in studies if it.related]
+    related = [study.title for study in studies if study.related]
     labels: dict[str, pd.Series] = {}
     if isinstance(task, Score):
-        training = {it.title: cells[it.title] for it in studies}
+        training = {study.title: cells[study.title] for study in studies}
         labels, related = on_one_scale(task, training, related, scale_given)
-    labels |= {title: task.parse(it, title) for title, it in cells.items() if title not in labels}
+    labels |= {
+        title: task.parse(typed, title) for title, typed in cells.items() if title not in labels
+    }
     for title, found in labels.items():
         frames[title][task.taught] = found
         frames[title][task.true] = task.no_label if title in related else found
@@ -177,7 +182,7 @@ def _fitted(task: Task, frames: Mapping[str, pd.DataFrame], studies: Sequence[Co
     if isinstance(task, Score) and task.scale is None:
         _refuse_another_scale(task, frames, studies)
     # A score's scale must hold the development set too. A class must have something to learn from.
-    titles = frames if isinstance(task, Score) else [it.title for it in studies]
+    titles = frames if isinstance(task, Score) else [study.title for study in studies]
     true = pd.concat(
         frames[title][task.true].rename(lambda row, title=title: f"row {row + 1} of {title}")
         for title in titles
@@ -188,7 +193,7 @@ def _fitted(task: Task, frames: Mapping[str, pd.DataFrame], studies: Sequence[Co
 def _refuse_another_scale(
     task: Score, frames: Mapping[str, pd.DataFrame], studies: Sequence[Corpus]
 ) -> None:
-    train = pd.concat(frames[it.title][task.true] for it in studies)
+    train = pd.concat(frames[study.title][task.true] for study in studies)
     every = pd.concat(frame[task.true] for frame in frames.values())
     if every.max() - every.min() > 2 * (train.max() - train.min()) > 0:
         raise InputError(
@@ -204,8 +209,8 @@ def _require_labels(
     studies: Sequence[Corpus],
     columns: Sequence[str],
 ) -> None:
-    names = ", ".join(it.title for it in studies)
-    labels, labelled = task.values(pd.concat(frames[it.title] for it in studies), task.true)
+    names = ", ".join(study.title for study in studies)
+    labels, labelled = task.values(pd.concat(frames[study.title] for study in studies), task.true)
     if not labelled.any():
         advice = f"The columns of {studies[0].title} are {listed(columns)}: give one to --task."
         if task.name in SHIPPED:

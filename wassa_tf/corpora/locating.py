@@ -39,7 +39,7 @@ def locate(
             train, found = releases.find_split(corpus.path)
             corpus, dev = replace(corpus, source=train), found if dev is None else dev
         studies.append(corpus)
-    for path, count in Counter(it.path.resolve() for it in studies if it.path).items():
+    for path, count in Counter(study.path.resolve() for study in studies if study.path).items():
         if count > 1:
             raise InputError(f"The training data names {path} twice. Give each file once.")
     if dev is None:
@@ -62,12 +62,12 @@ def _distinct(corpora: Sequence[Corpus]) -> list[Corpus]:
         return sum(other.title == corpus.title for other in among) > 1
 
     placed = [
-        replace(it, name=f"{it.path.resolve().parent.name}/{it.title}")
-        if it.path and is_shared(it, corpora)
-        else it
-        for it in corpora
+        replace(corpus, name=f"{corpus.path.resolve().parent.name}/{corpus.title}")
+        if corpus.path and is_shared(corpus, corpora)
+        else corpus
+        for corpus in corpora
     ]
     return [
-        replace(it, name=f"{it.title} ({number})") if is_shared(it, placed) else it
-        for number, it in enumerate(placed, start=1)
+        replace(corpus, name=f"{corpus.title} ({number})") if is_shared(corpus, placed) else corpus
+        for number, corpus in enumerate(placed, start=1)
     ]

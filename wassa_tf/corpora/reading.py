@@ -79,8 +79,9 @@ def read_corpus(
         details: The writers' details that a model will read, whose coding is therefore checked.
     """
     essays, table = read_essays(corpus, frame_of(corpus.source), tasks, details)
-    labels = {it.true: it.parse(label_cells(corpus, table, it), corpus.title) for it in tasks}
-    return essays.assign(**labels)
+    for task in tasks:
+        essays[task.true] = task.parse(label_cells(corpus, table, task), corpus.title)
+    return essays
 
 
 def read_essays(
@@ -103,7 +104,7 @@ def read_essays(
         if need_text
         else columns.find_column(table.columns, corpus.text_column or "essay")
     )
-    ids = next(filter(None, (columns.find_column(table.columns, it) for it in ID_NAMES)), None)
+    ids = next(filter(None, (columns.find_column(table.columns, name) for name in ID_NAMES)), None)
     writers = writer_ids(table, find_writer_column(table, corpus.writer_column, source))
     if corpus.path is not None and releases.renumbers_writers(corpus.path):
         writers = writers.mask(writers != "", f"{corpus.path.name}:" + writers)
@@ -113,7 +114,7 @@ def read_essays(
     if corpus.conversation_column or corpus.context_column:
         essays = essays.join(_threads(corpus, table, essays["essay"]))
     if gold is not None:
-        wanted = [corpus.label_columns.get(it.name) or it.column or it.name for it in tasks]
+        wanted = [corpus.label_columns.get(task.name) or task.column or task.name for task in tasks]
         table = with_gold(table, source, gold, wanted)
     for branch in (DEMOGRAPHICS, TRAITS):
         read = [name for name in branch if name in details]

@@ -62,7 +62,10 @@ RELEASES = (
 
 def release_of(path: Path) -> Release | None:
     name = path.name.lower()
-    return next((it for it in RELEASES if fnmatch(name, it.train) or fnmatch(name, it.dev)), None)
+    for release in RELEASES:
+        if fnmatch(name, release.train) or fnmatch(name, release.dev):
+            return release
+    return None
 
 
 def terms_of(path: Path | None) -> str:

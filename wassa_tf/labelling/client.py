@@ -152,8 +152,7 @@ class ChatClient:
             )
 
     def _explain(self, error: openai.APIStatusError) -> Exception:
-        status, body = error.status_code, error.body
-        said = self._quote(body.get("message", body) if isinstance(body, dict) else body or "")
+        status, said = error.status_code, self._quote(error.body or "")
         found = f"{self._endpoint.base_url} answered {status}"
         if error.response.is_redirect:
             target = self._quote(error.response.headers.get("location", "another address"))
@@ -172,7 +171,8 @@ class ChatClient:
         return RequestFailedError(f"the server answered {status}", said, status)
 
     def _quote(self, said: object) -> str:
-        words = str(said).split()
+        """A server's words, short, printable and without the key."""
+        words = str(said.get("message", said) if isinstance(said, dict) else said).split()
         if self._key:
             # A server that masks a key still shows its start or its end.
             ends = self._key[:6], self._key[-4:]
@@ -188,10 +188,9 @@ class ChatClient:
 def _error_in(body: bytes) -> object:
     """A gateway that has already sent the status 200 reports a failure in the body instead."""
     try:
-        error = json.loads(body)["error"]
+        return json.loads(body)["error"]
     except (ValueError, LookupError, TypeError):
         return None
-    return error.get("message", error) if isinstance(error, dict) else error
 
 
 def _tokens_in(body: bytes) -> int:

@@ -107,7 +107,7 @@ def _read_extra(
     # The training files' column names hold here too, if this file has them.
     with open_table(essays) as table:
         text, writer = (
-            it and find_column(table.columns, it) for it in (text_column, writer_column)
+            name and find_column(table.columns, name) for name in (text_column, writer_column)
         )
     corpus = read_corpus(Corpus(essays, text_column=text, writer_column=writer), details=details)
     labels = read_labels(essays)

@@ -103,6 +103,7 @@ def row_keys(texts: Sequence[str]) -> list[str]:
 
 
 def _group_in(cell: object) -> str:
+    """The group that `cell` names. 1 and 1.0 are one group, but 4.1 and 4.10 are two."""
     number = number_in(folded(cell))
     return text_of(number) if number.is_integer() else folded(cell)
 

@@ -26,7 +26,7 @@ def measure(corpus: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Tas
         rows, true, predicted = paired(corpus, predictions, task)
         figures = task.metrics(true, predicted)
         figures["unscored"] = int(task.values(corpus, task.true)[1].sum()) - len(rows)
-        if isinstance(task, Score) and all(f"pred_{it}" in predictions for it in task.outputs):
+        if isinstance(task, Score) and all(f"pred_{name}" in predictions for name in task.outputs):
             figures["coverage"] = _coverage(true, predictions.iloc[rows], task)
         if isinstance(task, OneOf | SeveralOf):
             given, actual = (_classes_in(labels, task) for labels in (predicted, true))
@@ -80,8 +80,8 @@ def as_measured(
         if not labelled.any() or not all(task.predicted in side for side in predictions):
             continue
         if isinstance(task, OneOf):
-            labels = set(true).union(*(task.values(it, task.predicted)[0] for it in predictions))
-            if _joins_classes(labels, task):
+            predicted = (task.values(side, task.predicted)[0] for side in predictions)
+            if _joins_classes(set(true).union(*predicted), task):
                 task = SeveralOf(task.name, task.classes, column=task.column)
         measured.append(task)
     return measured

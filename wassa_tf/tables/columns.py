@@ -207,7 +207,7 @@ def _own_columns(frame: pd.DataFrame) -> list[str]:
 def _uncut_column(sample: pd.DataFrame, column: str) -> str | None:
     """Another column that holds in full a text which `column` holds cut short."""
     essays = essays_of(sample, column)
-    starts = [_RETWEET.sub("", it[:-200] + _CUT_MARK.sub("", it[-200:])) for it in essays]
+    starts = [_RETWEET.sub("", essay[:-200] + _CUT_MARK.sub("", essay[-200:])) for essay in essays]
     for other in _own_columns(sample):
         for essay, start, cell in zip(
             essays, starts, cells_of(sample, other).tolist(), strict=True
@@ -225,16 +225,13 @@ def _check_nested_answers(sample: pd.DataFrame, column: str, source: str) -> Non
     """Refuse a column of JSON forms with several answers each, as two columns of text are."""
     cells = cells_of(sample, column).tolist()
     forms = [strings_in(cell) for cell in cells]
-    plain = sum(
-        is_prose(text_of(it)[:300]) for it, form in zip(cells, forms, strict=True) if form is None
-    )
+    plain = [text_of(cell)[:300] for cell, form in zip(cells, forms, strict=True) if form is None]
     several = [form for form in forms if form and sum(map(is_prose, form)) > 1]
-    if len(several) > plain:
-        answers = [it for it in several[0] if is_prose(it)]
+    if len(several) > sum(map(is_prose, plain)):
+        answers = filter(is_prose, several[0])
         raise InputError(
             f"{source}, column {quoted(column)} holds JSON with several answers to a cell, such "
-            f"as {listed(answers, 2)}. Give each answer a column or a row "
-            "of its own."
+            f"as {listed(answers, 2)}. Give each answer a column or a row of its own."
         )
     if any(forms):
         log.info("Column %s of %s holds JSON. Taking the text inside it.", quoted(column), source)

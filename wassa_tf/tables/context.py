@@ -28,7 +28,7 @@ class Context:
         """[rows, CONTEXT_TURNS] strings for `chunk`, whose own are `texts`: the latest first."""
         context = np.full((len(chunk), CONTEXT_TURNS), "", object)
         if self.context_column is not None:
-            context[:, 0] = [_end_of(it) for it in essays_of(chunk, self.context_column)]
+            context[:, 0] = [_end_of(message) for message in essays_of(chunk, self.context_column)]
         elif self.conversation_column is not None:
             ids = map(str.strip, essays_of(chunk, self.conversation_column))
             for row, (conversation, text) in enumerate(zip(ids, texts, strict=True)):

@@ -61,7 +61,7 @@ def _read_table(records: Records, header: bool) -> Rows:
     rows = _checked(records, found)
     if header:
         headers.accept_header(head, found, source)
-    if len(found.names) == 1 and any(it in "".join(row) for row in head for it in SEPARATORS):
+    if len(found.names) == 1 and any(mark in "".join(row) for row in head for mark in SEPARATORS):
         log.info("Reading %s as one column, headed %s.", source, quoted(found.names[0]))
     return rows
 
@@ -150,7 +150,7 @@ def _fitted(
             starts_with_id = re.fullmatch(r"\S*\d\S*" if length == 1 else r"\S*", record[0])
             completes_previous = length > 1 and previous_length + length == width + 1
             # Stray quotes in two cells make one cell of them. Prose has a space after a comma.
-            joined = sum(it.count(separator) - it.count(f"{separator} ") for it in record)
+            joined = sum(cell.count(separator) - cell.count(f"{separator} ") for cell in record)
             broken = completes_previous and not re.search(r"\d", record[0])
             if not starts_with_id or broken or length + joined == width:
                 raise _misfit(source, number, record, width)

@@ -112,15 +112,15 @@ def _holds_labels(row: Texts, data: Sequence[Texts]) -> bool:
     above_codes, above_ids, above_prose = [], [], []
     for cell, *column in zip(row, *data, strict=False):
         given = [value.strip() for value in column if folded(value) not in MISSING]
-        if given and all(map(is_code, given)):
+        if not given or filled(column) < min(2, len(data)):  # one stray cell says nothing
+            continue
+        if all(map(is_code, given)):
             above_codes.append(cell)
-        elif given and all(re.fullmatch(r"\S*\d\S*", value) for value in given):
+        elif all(re.fullmatch(r"\S*\d\S*", value) for value in given):
             above_ids.append(cell)
         elif len(set(filter(is_prose, given))) > len(given) / 2:
             above_prose.append(cell)
-    if not all(_WORD.search(cell) and not is_code(cell) for cell in above_codes):
-        return False
-    if any(folded(cell) in MISSING for cell in above_codes):
+    if not all(map(_is_worded, above_codes)):
         return False
     labels = len(set(above_codes))
     if labels >= 5:  # nobody types so many different words in place of numbers
@@ -136,6 +136,10 @@ def _holds_labels(row: Texts, data: Sequence[Texts]) -> bool:
     asks = any(cell.rstrip().endswith("?") for cell in row)
     worded = not re.search(r"\d", "".join(above_codes))
     return _could_be_names(row) and worded and labels >= (1 if asks else 2)
+
+
+def _is_worded(cell: str) -> bool:
+    return bool(_WORD.search(cell)) and not is_code(cell) and folded(cell) not in MISSING
 
 
 def _is_answer(cell: str) -> bool:

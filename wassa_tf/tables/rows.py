@@ -76,7 +76,7 @@ def count_and_sample(rows: Iterable[Row]) -> tuple[int, dict[int, Row]]:
             size += size_of(row)
         while len(sample) > SAMPLE_ROWS or (size > CHUNK_CHARACTERS and len(sample) > 1):
             share *= 0.75
-            sample = {at: it for at, it in sample.items() if at * _GOLDEN_RATIO % 1 < share}
+            sample = {at: kept for at, kept in sample.items() if at * _GOLDEN_RATIO % 1 < share}
             size = sum(map(size_of, sample.values()))
     return position + 1, sample
 
@@ -118,7 +118,8 @@ def dtype_for(kinds: Iterable[type]) -> Any:
         ({datetime.date}, "date32[pyarrow]"),
         ({datetime.date, datetime.datetime}, "datetime64[us]"),
     )
-    return pd.api.types.pandas_dtype(next((it for fits, it in options if found <= fits), object))
+    fitting = (dtype for fits, dtype in options if found <= fits)
+    return pd.api.types.pandas_dtype(next(fitting, object))
 
 
 def typed_rows(names: list[str], read: Callable[[], Iterator[Row]]) -> Rows:

@@ -87,7 +87,8 @@ class _Classes(Task):
                 f"The labels of {self.name} take {len(counts):,} values, over the limit of "
                 f"{MAX_CLASSES}: {listed(counts, 5)}. Name a column of categories or of numbers."
             )
-        if strays := [it for it in counts if it not in self.classes and _is_stray(it, counts)]:
+        new = (name for name in counts if name not in self.classes)
+        if strays := [name for name in new if _is_stray(name, counts)]:
             places = (self._where(name, labels) for name in strays)
             raise InputError(
                 f"These labels of {self.name} look like slips or codes, and not like classes: "
@@ -103,7 +104,7 @@ class _Classes(Task):
 
     def targets(self, labels: pd.Series) -> np.ndarray:
         named = (self.names_in(label) for label in labels.fillna(""))
-        hot = np.array([[it in names for it in self.classes] for names in named], np.float32)
+        hot = np.array([[name in names for name in self.classes] for names in named], np.float32)
         hot = hot.reshape(-1, self.units)
         hot[~hot.any(axis=1)] = np.nan
         return hot
@@ -126,9 +127,9 @@ class _Classes(Task):
 
 def _is_stray(name: str, counts: Counter[str]) -> bool:
     """A code among words, a rare misspelling of a common class, or a class with one example."""
-    numbers = [it for it in counts if not math.isnan(number_in(it))]
+    numbers = [other for other in counts if not math.isnan(number_in(other))]
     if name in numbers:
-        among_words = sum(counts[it] for it in numbers) < counts.total() / 2
+        among_words = sum(counts[other] for other in numbers) < counts.total() / 2
         if among_words or re.fullmatch(r"-9+", name):
             return True
     common = [other for other, count in counts.items() if count >= 5 * counts[name]]
@@ -152,8 +153,8 @@ class OneOf(_Classes):
 
     def names_in(self, label: str) -> list[str]:
         # A slash can be part of a class's own name, as in "friends/family".
-        joins_ours = label not in self.classes and set(split_label(label)) & set(self.classes)
-        return [it for it in split_label(label) if it in self.classes] if joins_ours else [label]
+        ours = [name for name in split_label(label) if name in self.classes]
+        return ours if ours and label not in self.classes else [label]
 
     def targets(self, labels: pd.Series) -> np.ndarray:
         """A joined label counts if it names just one of the classes."""

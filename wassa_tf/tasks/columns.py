@@ -52,7 +52,7 @@ def tasks_in_columns(frame: pd.DataFrame, prefix: str = "pred_") -> list[Task]:
         frame: The table, or enough of its rows to tell numbers from words.
         prefix: What its predictions' columns start with, such as "Q4_pred_" for one question.
     """
-    columns = {str(it).removeprefix(prefix): it for it in frame if str(it).startswith(prefix)}
+    columns = {str(key).removeprefix(prefix): key for key in frame if str(key).startswith(prefix)}
     names = [name for name in columns if name not in _OTHER_OUTPUTS]
     parsed = {name: parse_numbers(frame[columns[name]]) for name in names}
     worded = {
@@ -70,12 +70,13 @@ def tasks_in_columns(frame: pd.DataFrame, prefix: str = "pred_") -> list[Task]:
         taken = {output for task in tasks.values() for output in task.outputs}
         if name in taken:
             continue
-        longer = [it for it in worded if it.startswith(f"{name}_")]  # other tasks of classes
+        # Another task of classes, such as mood_later beside mood, has columns of its own.
+        longer = [other for other in worded if other.startswith(f"{name}_")]
         classes = tuple(
-            it.removeprefix(f"{name}_")
-            for it in names
-            if it.startswith(f"{name}_") and it not in taken and is_probability(it)
-            if not any(it.startswith(f"{other}_") for other in longer)
+            part.removeprefix(f"{name}_")
+            for part in names
+            if part.startswith(f"{name}_") and part not in taken and is_probability(part)
+            if not any(part.startswith(f"{other}_") for other in longer)
         )
         if name in worded or len(classes) > 1:
             joined = kind_of_labels(frame[columns[name]]) is SeveralOf

@@ -16,7 +16,7 @@ KINDS: dict[str, type[Task]] = {"score": Score, "class": OneOf, "labels": Severa
 def task_from_json(saved: dict[str, Any]) -> Task:
     """The task that `Task.to_json` gave as `saved`."""
     fields: dict[str, Any] = {
-        name: tuple(it) if isinstance(it, list) else it for name, it in saved.items()
+        name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()
     }
     return KINDS[fields.pop("kind")](**fields)
 

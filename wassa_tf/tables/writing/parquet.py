@@ -18,7 +18,8 @@ def write_parquet(chunks: Chunks, path: Path) -> None:
         if column.dtype != object and column.dtype != "str":
             return pa.array(column, from_pandas=True)
         # A Parquet column has one type, and only text can hold a mixture.
-        return pa.array([None if it is None else as_text(it) for it in values_of(column)], "string")
+        texts = [None if cell is None else as_text(cell) for cell in values_of(column)]
+        return pa.array(texts, "string")
 
     with ExitStack() as stack:
         writer = None

@@ -42,7 +42,8 @@ def check_size(rows: int, columns: int) -> None:
 
 def check_spss_cells(chunk: pd.DataFrame, source: str) -> None:
     for _, column in chunk.items():
-        long = pd.Series([len(as_text(it).encode()) > SPSS_TEXT_BYTES for it in column.tolist()])
+        sizes = pd.Series([len(as_text(cell).encode()) for cell in column.tolist()])
+        long = sizes > SPSS_TEXT_BYTES
         if long.any():
             raise InputError(
                 f"{first_marked(column, long, source)} is over the {SPSS_TEXT_BYTES:,} bytes that "
@@ -120,7 +121,7 @@ def _variables(
         if label := column_labels.get(column, "" if name == column else column):
             labels[name] = label
         if variables[name].dtype.kind == "f":
-            meanings = {float(it): meanings[it] for it in meanings if isinstance(it, Real)}
+            meanings = {float(code): meanings[code] for code in meanings if isinstance(code, Real)}
         elif not has_text_codes:
             meanings = {}
         if meanings:
@@ -132,19 +133,19 @@ def _typed(cells: pd.Series, keep_text: bool) -> pd.Series:
     """Numbers if every cell is one, as in a CSV's column of ages. Else dates or times, or text."""
     if cells.dtype == "float64":
         return cells
-    values = [None if isinstance(it, str) and not it else it for it in values_of(cells)]
-    filled = [it for it in values if it is not None]
+    values = [None if isinstance(cell, str) and not cell else cell for cell in values_of(cells)]
+    filled = [cell for cell in values if cell is not None]
     keep_text = keep_text or (all(map(_is_number, filled)) and bool(colliding_decimals(filled)))
     # An empty column of text, such as the notes of a clean run, is still text.
     if (filled or cells.dtype != "str") and not keep_text and all(map(_is_number, filled)):
-        return pd.Series([None if it is None else float(it) for it in values], dtype=float)
-    kinds = {type(it) for it in filled}
+        return pd.Series([None if cell is None else float(cell) for cell in values], dtype=float)
+    kinds = {type(cell) for cell in filled}
     is_time = kinds in ({datetime.date}, {datetime.time}, {datetime.datetime}, {pd.Timestamp})
     # Neither program has time zones.
-    if is_time and not any(getattr(it, "tzinfo", None) for it in filled):
+    if is_time and not any(getattr(cell, "tzinfo", None) for cell in filled):
         return pd.Series(values)
     # In both formats a zero byte ends the text.
-    return pd.Series([as_text(it).replace("\0", " ") for it in values], dtype=object)
+    return pd.Series([as_text(cell).replace("\0", " ") for cell in values], dtype=object)
 
 
 def _is_number(cell: object) -> bool:
