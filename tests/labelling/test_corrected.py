@@ -9,7 +9,9 @@ import pytest
 from pytest import approx
 
 import wassa_tf
+from wassa_tf.corpora.loading import load_training_data
 from wassa_tf.errors import InputError
+from wassa_tf.labelling.agreement import measure_agreement
 
 START = 'name = "envy"\ndefinition = "Wanting."\n'
 
@@ -109,3 +111,19 @@ def test_an_error_that_comes_with_status_200_is_shown(study, wassa, server):
     server.respond = lambda request: server.fails(200, "Upstream is out of credit")
     ran = wassa("label", "study.csv", "--base-url", server.url, "--llm", "toy-llm")
     assert ran.status == 1 and "Upstream is out of credit" in ran.err
+
+
+def test_classes_that_are_codes_stay_classes(study):
+    study("classes = [0, 1, 2]", lambda level: min(level, 3) - 1)
+    data = load_training_data([wassa_tf.Corpus("study.labelled.csv")], {"llm_envy": None})
+    assert data.tasks["llm_envy"].classes == ("0", "1", "2")
+
+    # Nominal alpha does not care which other class a second run chose.
+    table = pd.read_csv("study.labelled.csv").rename(columns={"essay": "Q4"})
+    table.to_csv("first.csv", index=False)
+    alphas = []
+    for other in (1, 2):
+        swapped = table["llm_envy"].mask(table.index == 0, other)
+        table.assign(llm_envy=swapped).to_csv("second.csv", index=False)
+        alphas.append(measure_agreement(Path("first.csv"), Path("second.csv"))["envy"].alpha)
+    assert alphas[0] == approx(alphas[1], abs=0.002) and alphas[0] < 1

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.tables.helpers import ABC, CASES, SAD, essays, grid
+from wassa_tf.corpora.groups import group_names
 from wassa_tf.corpora.writers import find_writer_column
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import colliding_decimals
@@ -149,3 +150,8 @@ def test_redcaps_first_column_is_its_id_under_any_name():
     frame = pd.DataFrame({"study_id": [1, 1, 2], "redcap_event_name": ["t1", "t2", "t1"]})
     assert find_writer_column(frame, None, "x") == "study_id"
     assert find_writer_column(frame[["study_id"]], None, "x") is None
+
+
+def test_the_codes_of_a_surveys_own_bands_are_not_years_or_dollars():
+    groups = group_names(pd.DataFrame({"age": [1, 2], "income": [3, 12]}), published=False)
+    assert groups[["age_group", "income_group"]].iloc[1].tolist() == ["code 2", "code 12"]

@@ -81,10 +81,8 @@ def draft_task(
         elif known is not None and kind is not SeveralOf:
             # Whole numbers under the name of a task of classes are their codes.
             kind = Score if (parse_numbers(cells)[0] % 1 > 0).any() else type(known)
-    if (
-        column is not None
-    ):  # its labels are the user's own, so the known scale or classes don't apply
-        known = None
+    if column is not None:
+        known = None  # the labels are the user's own, so its scale or classes don't apply
     column = column or getattr(known, "column", None)
     if kind is Score:
         usual = _whole_range(pd.Series(known.scale)) if isinstance(known, Score) else None

@@ -12,12 +12,12 @@ from wassa_tf.corpora import releases
 from wassa_tf.corpora.companions import frame_of, name_of
 from wassa_tf.corpora.details import log_coding
 from wassa_tf.corpora.labels import Request, draft_task, on_one_scale
-from wassa_tf.corpora.model_labels import source_of
+from wassa_tf.corpora.model_labels import class_columns, source_of
 from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import listed
 from wassa_tf.tables.columns import find_column, requested_column
-from wassa_tf.tasks import SHIPPED, Scale, Score, Task, check_names
+from wassa_tf.tasks import SHIPPED, OneOf, Scale, Score, Task, check_names
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,10 @@ def load_training_data(
         typed = pd.concat(cells[study.title] for study in studies)
         request, task = kinds[name], kinds[name]
         if not isinstance(task, Task):
-            task = draft_task(name, task, typed, label_column, scale, known.get(name))
+            # An LLM's classes can be codes, which would otherwise be taken for a scale.
+            column = str(cells[studies[0].title].name)
+            kind = task or (OneOf if class_columns(read[0][1], column) else None)
+            task = draft_task(name, kind, typed, label_column, scale, known.get(name))
         _add_labels(task, cells, frames, studies, scale is not None)
         tasks[name] = task if task is request else _fitted(task, frames, studies)
         _require_labels(tasks[name], frames, studies, read[0][1].columns)

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from wassa_tf.corpora.companions import frame_of
 from wassa_tf.errors import InputError
-from wassa_tf.labelling.label_files import (
-    read_labels,
-    require_same_essays,
-    require_unique_ids,
-)
+from wassa_tf.labelling.label_files import read_labels, require_same_essays, require_unique_ids
 from wassa_tf.metrics.agreement import krippendorff_alpha
+from wassa_tf.tables.cells import text_of
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,19 @@ def measure_agreement(first: Path, second: Path) -> dict[str, Agreement]:
     return results
 
 
+def _same_table(first: Path, second: Path) -> bool:
+    """Whether both files label one table, whatever its column of essays is called."""
+    ours, theirs = (
+        frame_of(path).filter(regex="^(?!llm_)").astype(object).map(text_of)
+        for path in (first, second)
+    )
+    return not ours.empty and ours.equals(theirs)
+
+
 def _paired(first: Path, second: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     ours, theirs = read_labels(first), read_labels(second)
-    if (ours["essay"] != "").any() and ours["essay"].equals(theirs["essay"]):
+    same_essays = (ours["essay"] != "").any() and ours["essay"].equals(theirs["essay"])
+    if same_essays or _same_table(first, second):
         return ours, theirs
     ours, theirs = ours[ours["id"] != ""], theirs[theirs["id"] != ""]
     for labels, path in ((ours, first), (theirs, second)):

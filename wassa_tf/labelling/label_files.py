@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from wassa_tf.corpora.companions import ID_NAMES, frame_of
-from wassa_tf.corpora.model_labels import constructs_in
+from wassa_tf.corpora.model_labels import class_columns, constructs_in
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.constructs import SHIPPED_FILES
 from wassa_tf.tables.cells import first_marked, folded, parse_numbers
@@ -26,7 +26,8 @@ def read_labels(path: Path) -> pd.DataFrame:
         if (column := f"llm_{name}") in frame and column not in labels:
             numbers, is_word = parse_numbers(frame[column])
             names = frame[column].astype(object).map(folded)
-            labels[column] = names.mask(names == "") if is_word.any() else numbers
+            are_classes = is_word.any() or class_columns(frame, column)
+            labels[column] = names.mask(names == "") if are_classes else numbers
     return labels
 
 
