@@ -13,6 +13,7 @@ from pytest import approx
 import wassa_tf
 from tests.toy import EXAMPLES
 from wassa_tf.analysis import layout, methods
+from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.errors import InputError
 
 LABELS = {"empathy": "rating"}
@@ -116,7 +117,7 @@ def test_flagged_answers_are_counted_everywhere(study, code, other):
     assert "Most of the answers (65)" in cautions(results)
     table = layout.tables(results)[-1]
     assert [row[table.header.index(code)] for row in table.rows] == ["5", "60"]
-    assert "(n = 65) were kept" in methods.paragraph(results)
+    assert f"kept answers that were {FLAGS[code]} (n = 65)" in methods.paragraph(results)
 
 
 def test_a_group_with_one_writer_is_left_out(study):

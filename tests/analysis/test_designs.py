@@ -13,6 +13,8 @@ from statsmodels.stats.oneway import anova_oneway
 import wassa_tf
 from benchmarks import designs
 from wassa_tf.analysis import layout, methods
+from wassa_tf.analysis.display import for_display
+from wassa_tf.analysis.findings import findings
 from wassa_tf.errors import InputError
 
 
@@ -236,5 +238,6 @@ def test_any_small_or_degenerate_table_gets_a_result_or_a_refusal(rng):
             continue
         assert json.dumps(found, allow_nan=False) and layout.tables(found)
         assert "was regressed on a" in methods.paragraph(found)
+        assert findings(for_display(found))[0][0].endswith(".")
         results += 1
     assert results > 30

@@ -42,6 +42,11 @@ def test_any_column_is_compared_without_a_model(study, monkeypatch):
     assert list(both) == ["empathy", "rating", "_meta"]
 
 
+def test_a_table_of_numbers_is_pointed_to_score(study):
+    with pytest.raises(InputError, match="give --score"):
+        wassa_tf.compare(study[["condition", "rating"]], "condition")
+
+
 def test_precision_reaches_the_model(toy_pvg, monkeypatch, wassa):
     asked = []
     monkeypatch.setattr(comparing, "load", lambda *given: asked.append(given) or toy_pvg)
@@ -68,6 +73,11 @@ def test_groups_are_shown_naturally_and_keep_their_signs(study, wassa):
         ({"reference": {"condition": "placebo"}}, "the groups 'control', 'treated'"),
         ({"reference": {"rating": 1}}, "a column of --by"),
         ({"controls": "participant"}, "none of them is in two groups"),
+        ({"controls": "condition"}, "both --by and --control"),
+        ({"score": "rating", "controls": "rating"}, "both the outcome and"),
+        ({"score": "pred_note"}, "'pred_note' is empty"),
+        ({"task": "joy"}, "such as emotion_fear"),
+        ({"task": "emotion", "labels": {"empathy": "rating"}}, "which --task leaves out"),
         ({"precision": "int8"}, "has its scores already"),
         ({"by": ["condition", "rating", "essay"]}, "one or two columns"),
         ({"by": ["condition", "Condition"]}, "one or two columns"),

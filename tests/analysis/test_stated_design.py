@@ -61,8 +61,8 @@ def test_the_methods_credit_what_the_model_learnt_from(study, monkeypatch, terms
     results = wassa_tf.compare(study, "condition")
     text = methods.paragraph(results)
     assert ("Buechel" in text) == essays
-    assert "EPITOME (its raters' labels; Sharma" in text
-    assert "It reached r 0.500 for empathy, r 0.500 for warmth on 80 turns. " in text
+    assert "EPITOME (Sharma et al., 2020)" in text and "non-commercial" not in text
+    assert "On 80 turns, it reached r = 0.500 for empathy. " in text
     assert "It predicts" not in text and "[with or without" in text
 
 

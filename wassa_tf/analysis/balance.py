@@ -5,13 +5,11 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from wassa_tf.analysis.figures import adjust_p_values, cell_name
+from wassa_tf.analysis.figures import LEVEL, adjust_p_values, cell_name
 from wassa_tf.analysis.questions import Question
 from wassa_tf.analysis.sample import Sample
 from wassa_tf.analysis.study import Study
 from wassa_tf.tasks import Figures
-
-LEVEL = 0.05
 
 
 def count_answers(question: Question, study: Study) -> list[Figures]:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wassa_tf.analysis import balance, figures, notes, provenance, rated
+from wassa_tf.analysis import figures, notes, rated
+from wassa_tf.analysis.by_question import add_question
 from wassa_tf.analysis.figures import Comparison
 from wassa_tf.analysis.outcomes import Outcomes
 from wassa_tf.analysis.questions import (
@@ -17,16 +18,14 @@ from wassa_tf.analysis.questions import (
     joined_across_groups,
     own_questions,
     scored_questions,
-    units_of,
 )
 from wassa_tf.analysis.sample import Sample
-from wassa_tf.analysis.study import LENGTH, Study, read_study
-from wassa_tf.analysis.variables import MISSING_CODE, Variable, read_numbers
+from wassa_tf.analysis.study import Study, read_study
 from wassa_tf.corpora.companions import name_of
-from wassa_tf.corpora.model_labels import class_columns, source_of
+from wassa_tf.corpora.model_labels import class_columns
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
-from wassa_tf.labelling.ratings import FilledSheets, Ratings, Sheets, as_list, paths_in
+from wassa_tf.labelling.ratings import FilledSheets, Sheets, as_list, paths_in
 from wassa_tf.scoring.columns import prefix_of
 from wassa_tf.scoring.conversations import (
     NO_CONTEXT,
@@ -35,9 +34,9 @@ from wassa_tf.scoring.conversations import (
     frame_with_context,
 )
 from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.tables.cells import listed, quoted
-from wassa_tf.tables.columns import cells_of, find_text_column, requested_column
-from wassa_tf.tasks import Figures, Score, Task
+from wassa_tf.tables.cells import listed
+from wassa_tf.tables.columns import find_text_column, requested_column
+from wassa_tf.tasks import Figures
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +90,7 @@ def compare(
         context_column: Or the column with the message that each row answers.
         model: A name, a folder or what `load` returned, to score with even if `data` has scores.
         precision: As for `load`, if the table is scored now.
-        report: Where to write an HTML report, with a plot, tables and a methods paragraph.
+        report: Where to write an HTML report, with figures, tables and a methods paragraph.
         force: Whether `report` may replace a file that is not an earlier report.
 
     Returns:
@@ -165,6 +164,8 @@ def analyse(
     def columns(names: Iterable[str], option: str) -> list[str]:
         return [requested_column(frame.columns, name, option, source) for name in names]
 
+    frame = frame.copy(deep=False)
+    wording = frame.attrs.pop("column_labels", {})  # or pandas copies it at every step
     # All that can be refused without scores is refused before the slow part.
     study = read_study(
         frame,
@@ -184,6 +185,11 @@ def analyse(
     sheets = FilledSheets(ratings, frame, source) if as_list(ratings) else None
     named = columns(score_columns, "--score")
     named = [part for name in named for part in class_columns(frame, name).values() or [name]]
+    if both := [name for name in named if name in (one.name for one in study.by + study.controls)]:
+        raise InputError(
+            f"{listed(both)} cannot be both the outcome and what explains it. Give --score another "
+            "column."
+        )
     given = column_questions(study.frame, named, texts, source)
     outcomes = Outcomes(tasks, labels, given)
     questions, predictor = _questions(frame, study, texts, context, model, precision, outcomes)
@@ -198,31 +204,19 @@ def analyse(
         ]
         outcomes.ratings = rated.ratings_for(sheets, frame, tested)
     for question in questions:
-        wanted = {task.name: outcomes.of(question, task) for task in question.tasks}
-        if not any(wanted.values()):
-            continue
-        held = [*study.controls, *([_length(question, source)] if study.controls_length else [])]
-        plain = everyone if question.scored.all() else Sample(study, [], question.scored)
-        sample = Sample(study, held, question.scored) if held else plain
-        scorer = predictor or scored_by or provenance.predictor_named(question.model)
-        scorer = None if question.score_column else scorer
-        for task in question.tasks:
-            scored = np.isfinite(question.scores[task.name]).all(axis=1)
-            if wanted[task.name] and scored.any():
-                own = sample if (scored == question.scored).all() else Sample(study, held, scored)
-                _add_task(comparison, question, task, own, outcomes, scorer)
-        described.append(_describe(question, sample, plain, everyone, scorer))
+        if any(outcomes.of(question, task) for task in question.tasks):
+            rows = add_question(comparison, question, everyone, outcomes, reader)
+            described.append(rows | {"wording": wording.get(question.text_column)})
+    outcomes.check_labels_are_used(questions)
 
     results = comparison.results
-    # Overall tests are one family, and the differences within them another.
-    for entries_in in (lambda one: one["effects"]), figures.estimates_in:
-        family = [entry for one in results.values() for entry in entries_in(one)]
-        figures.adjust_p_values(family)
-        figures.adjust_p_values(figures.corrections_in(family))
+    tests = figures.adjust_families(list(results.values()))
     shown = [factor.shown for factor in study.by if factor.groups]
     results[figures.META] = study.description | {
         "conversation_column": context.conversation_column,
         "context_column": context.context_column,
+        "tasks": list(tasks),
+        "tests": tests,
         "scored_now": reader is not None,
         "group_labels": {
             figures.cell_name(cell): figures.cell_name(map(dict.__getitem__, shown, cell))
@@ -263,7 +257,10 @@ def _questions(
             return questions, None
     if isinstance(model, Predictor) and precision:
         raise InputError("A loaded model keeps its own precision. Give that to wassa_tf.load.")
-    texts = texts or [find_text_column(context.candidates(frame, texts), None, source)]
+    try:
+        texts = texts or [find_text_column(context.candidates(frame, texts), None, source)]
+    except InputError as error:
+        raise InputError(f"{error} To compare a column of numbers, give --score.") from None
     predictor = model if isinstance(model, Predictor) else load(model, precision)
     prefixes = [prefix_of(text, texts) for text in texts]
     outcomes.check(list(itertools.product(prefixes, predictor.tasks.values())))
@@ -271,111 +268,3 @@ def _questions(
     for advice in conversation_advice(list(frame.columns), context, predictor.reads_context):
         log.info("%s", advice)
     return scored_questions(frame, study.rows, texts, read, predictor, source), predictor
-
-
-def _length(question: Question, source: str) -> Variable:
-    if question.words is None:
-        raise InputError(
-            f"Controlling for length needs the answers, and no one column of {source} plainly "
-            "holds them. Name it with --text-column."
-        )
-    return Variable(LENGTH, question.words)
-
-
-def _add_task(
-    comparison: Comparison,
-    question: Question,
-    task: Task,
-    sample: Sample,
-    outcomes: Outcomes,
-    predictor: Predictor | None,
-) -> None:
-    """Add an entry for a score, or one for each class."""
-    study, design = sample.study, sample.design
-    label_column = outcomes.label_column(question, task)
-    if ratings := outcomes.ratings.get(question.prefix + task.name):
-        if label_column:
-            raise InputError(f"{task.name} has both --labels and --ratings. Give one.")
-        label_column, by_rater = f"the ratings of {ratings.name}", _by_rater(task, ratings)
-        labels = np.ma.masked_invalid(by_rater).mean(axis=0).filled(np.nan)[study.rows]
-    elif label_column:
-        labels = _labels(task, cells_of(study.frame, label_column), study.source)
-    if label_column:
-        labels = labels[sample.used]
-        labelled = figures.LabelledRows(sample, np.isfinite(labels).all(axis=1))
-        seen = 0
-        if predictor is not None and task.name in predictor.models and question.essays:
-            essays = [question.essays[row] for row in np.flatnonzero(sample.used)[labelled.rows]]
-            seen = provenance.count_trained_on(predictor.models[task.name], essays)
-    x = design.cell_of_row if len(design.cells) > 1 else design.factors[0].values
-    for name in outcomes.of(question, task):
-        unit = units_of(task).index(name)
-        scores = question.scores[task.name][sample.used, unit]
-        fit = design.regression.fit(scores)
-        entry: Figures = {"task": task.name, "kind": task.kind, "output": name}
-        entry |= figures.of_scores(sample, fit)
-        if label_column:
-            figures.add_corrections(entry, sample, labelled, fit, labels[:, unit], not seen)
-            entry["labels"] |= {"column": label_column, "seen_in_training": seen}
-            if ratings:
-                indexed = pd.Series(scores, study.frame.index[sample.used])
-                entry["labels"]["ratings"] = rated.agreement(ratings, by_rater[..., unit], indexed)
-            if balance.labels_look_chosen(sample, labelled.rows, scores):
-                entry["labels"]["look_chosen"] = True
-        comparison.results[question.prefix + name] = entry
-        comparison.points[question.prefix + name] = x, scores
-
-
-def _by_rater(task: Task, ratings: Ratings) -> np.ndarray:
-    """[raters, rows, units], with NaN where a rater gave none."""
-    if not isinstance(task, Score):
-        raters = (cells.rename(ratings.name) for _, cells in ratings.by_rater.items())
-        return np.array([_labels(task, cells, "A sheet") for cells in raters])
-    if not ratings.are_numbers:
-        raise InputError(f"{task.name} is a score, but the sheets hold words. Rate it in numbers.")
-    return ratings.by_rater.to_numpy(float).T[..., None]
-
-
-def _labels(task: Task, cells: pd.Series, source: str) -> np.ndarray:
-    """[rows, units], with NaN where a row has no label."""
-    if isinstance(task, Score):  # on the user's own scale, whatever the model's is
-        return read_numbers(cells, source)[:, None]
-    parsed = task.parse(cells, source)
-    parsed = parsed.mask(parsed.str.fullmatch(MISSING_CODE.pattern), "")
-    hot = task.targets(parsed).astype(float)
-    if (unknown := (parsed != "").to_numpy() & np.isnan(hot[:, 0])).any():
-        # Dropping them would leave a sample that is no longer random.
-        raise InputError(
-            f"{source}, column {quoted(cells.name)} has labels that are not one of the classes of "
-            f"{task.name}: {listed(parsed[unknown].unique(), 5)}. Recode them as "
-            f"{listed(unit.removeprefix(f'{task.name}_') for unit in units_of(task))}."
-        )
-    return hot
-
-
-def _describe(
-    question: Question, sample: Sample, plain: Sample, everyone: Sample, predictor: Predictor | None
-) -> Figures:
-    """One question's rows. `plain` drops the controls, and `everyone` adds the unscored rows."""
-    design = sample.design
-    return {
-        "prefix": question.prefix,
-        "text_column": question.text_column,
-        "copies": list(question.copies),
-        "score_column": question.score_column,
-        "llm": source_of(sample.study.frame, question.score_column or ""),
-        "model": question.model,
-        "models": [] if predictor is None else provenance.describe(predictor),
-        "used": int(sample.used.sum()),
-        "writers": int(sample.writers.max()) + 1,
-        "stimuli": None if sample.stimuli is None else int(sample.stimuli.max()) + 1,
-        "random_effects": design.random_effects,
-        "within_writers": [factor.name for factor in design.within],
-        "writers_who_change": {
-            factor.name: factor.count_changing(sample.writers) for factor in design.factors
-        },
-        "left_out": sample.left_out,
-        "shared_answers": balance.count_shared(question, sample),
-        "answers": balance.count_answers(question, sample.study),
-        "imbalances": balance.imbalances(question, everyone, plain),
-    }

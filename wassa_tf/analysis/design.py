@@ -133,7 +133,7 @@ class Design:
     def mean_of(self, cell: tuple[str, ...]) -> np.ndarray:
         """The weights that give a cell's mean."""
         chosen = zip(self._grouped, cell, strict=True)
-        return self._weights({factor: factor.points[group] for factor, group in chosen})
+        return self.weights({factor: factor.points[group] for factor, group in chosen})
 
     def rows_in(self, groups: dict[str, str | float]) -> np.ndarray:
         """A mask of the rows that are in these groups, which are given by their factors' names."""
@@ -149,7 +149,7 @@ class Design:
         back = taken.var() - own * self._level_count / len(taken)
         return float((own + back) / (1 + fit.ratios @ self._sizes + back))
 
-    def _weights(self, chosen: dict[Factor, np.ndarray]) -> np.ndarray:
+    def weights(self, chosen: dict[Factor, np.ndarray]) -> np.ndarray:
         """Weights on all the columns, which average over any factor that is not `chosen`."""
         parts = (np.atleast_2d(chosen.get(factor, factor.average)) for factor in self.factors)
         weights = functools.reduce(np.kron, parts)
@@ -163,7 +163,7 @@ class Design:
 
     def _effects(self) -> Iterator[Contrast]:
         for term in _terms(self.factors):
-            weights = self._weights({factor: factor.changes / factor.unit for factor in term})
+            weights = self.weights({factor: factor.changes / factor.unit for factor in term})
             groups = term[0].groups if len(term) == len(weights) == 1 else ()
             name = ":".join(factor.name for factor in term)
             yield Contrast(name, weights, self._cells_in({}), tuple(groups))
@@ -178,7 +178,7 @@ class Design:
                 for pair, weights in factor.differences():
                     sides = [at | {factor.name: group} for group in pair] or [at]
                     cells = np.any([self._cells_in(side) for side in sides], axis=0)
-                    whole = self._weights(chosen | {factor: weights})
+                    whole = self.weights(chosen | {factor: weights})
                     yield Contrast(factor.name, whole, cells, pair, at)
 
     def _regression(self, stimuli: np.ndarray | None) -> Regression:

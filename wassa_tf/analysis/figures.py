@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,14 +15,45 @@ from wassa_tf.tasks import Figures
 
 # With fewer labelled writers in a group, their spread is mostly luck, and so is the interval.
 FEWEST_LABELLED_WRITERS = 5
+LEVEL = 0.05  # of every test
 _Z = float(special.ndtri((1 + CONFIDENCE) / 2))
 META = "_meta"  # the one key of the results that is not a score's name
+
+
+class Line(NamedTuple):
+    rows: np.ndarray  # a mask of those that it passes through
+    x: np.ndarray
+    fitted: np.ndarray  # [3, x]: the mean, and the ends of its interval
+
+
+@dataclass(frozen=True)
+class Points:
+    """What a plot of one score needs, beside the results."""
+
+    scores: np.ndarray
+    design: Design
+    fit: Fit | None  # kept only for a slope, as it is large
+
+    def lines(self, name: str) -> tuple[np.ndarray, dict[str | float, Line]]:
+        """Each row's value of the number `name`, and the fit along it at the other's points."""
+        assert self.fit is not None
+        along, *others = sorted(self.design.factors, key=lambda factor: factor.name != name)
+        held = {value: {one: at} for one in others for value, at in one.points.items()}
+        lines = {}
+        for value, chosen in (held or {"": {}}).items():
+            rows = self.design.rows_in({other.name: value for other in others})
+            x = np.linspace(along.values[rows].min(), along.values[rows].max(), 15)
+            columns = (np.array([1, z]) for z in (x - along.values.mean()) / along.unit)
+            means = (self.fit.estimate(self.design.weights(chosen | {along: at})) for at in columns)
+            fitted = [[one.value, *(one.interval if one.peers else [np.nan] * 2)] for one in means]
+            lines[value] = Line(rows, x, np.transpose(fitted))
+        return along.values, lines
 
 
 @dataclass(frozen=True)
 class Comparison:
     results: Figures
-    points: dict[str, tuple[np.ndarray, np.ndarray]]  # by score: each row's cell or x, and score
+    points: dict[str, Points]  # for each score that is not a class
 
 
 class LabelledRows:
@@ -155,6 +187,24 @@ def adjust_p_values(family: Iterable[Figures]) -> None:
     adjusted = 0.0
     for rank, entry in enumerate(tested):
         entry["p_holm"] = adjusted = min(1.0, max(adjusted, (len(tested) - rank) * entry["p"]))
+
+
+def adjust_families(scores: list[Figures]) -> dict[str, int]:
+    """Adjust the p values of each table of tests among themselves, and count each table's."""
+    families = {
+        "effects": [effect for figures in scores for effect in figures["effects"]],
+        "estimates": [entry for figures in scores for entry in estimates_in(figures)],
+    }
+    families |= {f"corrected_{key}": [*corrections_in(tests)] for key, tests in families.items()}
+    for family in families.values():
+        adjust_p_values(family)
+    # With two groups or one slope, each effect is its one estimate again.
+    repeats = all(len(estimates_in(figures)) == 1 for figures in scores)
+    return {
+        key: sum(test["p"] is not None for test in family)
+        for key, family in families.items()
+        if not (repeats and key.endswith("effects"))
+    }
 
 
 def _name(contrast: Contrast) -> Figures:

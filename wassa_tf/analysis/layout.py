@@ -1,9 +1,19 @@
 """The results as tables of text, which the terminal, the report and the page all draw."""
 
-from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
-from wassa_tf.analysis.notes import rows_compared
+from wassa_tf.analysis.display import (
+    contrast_name,
+    digits_of,
+    figure,
+    in_a_sentence,
+    p_value,
+    score_name,
+    shown_estimates,
+    shown_groups,
+)
+from wassa_tf.analysis.figures import META, corrections_in, scores_in
+from wassa_tf.analysis.notes import question_name, rows_compared
 from wassa_tf.analysis.questions import FLAGS
-from wassa_tf.reports.layout import UNDEFINED, TextTable
+from wassa_tf.reports.layout import TextTable
 from wassa_tf.tasks import Figures
 
 IN_SCORE_UNITS = (
@@ -20,6 +30,10 @@ IF_RANDOM = (
 
 def tables(results: Figures) -> list[TextTable]:
     """The corrected estimates if there are any, then the scores' own, then the rows behind them."""
+    return [*score_tables(results), _answers(results[META])]
+
+
+def score_tables(results: Figures) -> list[TextTable]:
     made = (
         _effects(results, corrected=True),
         _corrected(results),
@@ -28,7 +42,6 @@ def tables(results: Figures) -> list[TextTable]:
         _worth(results),
         _groups(results),
         _reliability(results),
-        _answers(results),
     )
     return [table for table in made if table.rows]
 
@@ -36,88 +49,34 @@ def tables(results: Figures) -> list[TextTable]:
 def title(results: Figures) -> str:
     meta = results[META]
     where = f", where {rows_compared(meta)}" if meta["where"] else ""
-    return f"{meta['data']}, by {meta['by']}{where}"
+    return f"{meta['data']}, by {meta['by']}{_controlling(meta)}{where}"
 
 
-def score_name(name: str, figures: Figures) -> str:
-    """ "Q4_emotion_joy" as "Q4 emotion: joy"."""
-    prefix, unit = name.removesuffix(figures["output"]), figures["output"]
-    task = figures["task"]
-    shown = task if unit == task else f"{task}: {unit.removeprefix(f'{task}_')}"
-    return f"{prefix[:-1]} {shown}".strip()
+def _controlling(meta: Figures) -> str:
+    return f", controlling for {in_a_sentence(list(meta['controls']))}" * bool(meta["controls"])
 
 
-def contrast_name(entry: Figures, meta: Figures) -> str:
-    """Of a contrast, a slope or an effect. A simple effect ends with where it was taken."""
-    labels = {factor["name"]: factor["labels"] for factor in meta["factors"]}
-    term = entry["term"]
-    if "groups" in entry:
-        first, second = (labels[term][group] for group in entry["groups"])
-        is_main_effect = len(labels) > 1 and "at" not in entry
-        name = f"{term}: " * is_main_effect + f"{second} − {first}"
-    elif term in labels:
-        name = term if labels[term] else f"per unit of {term}"
-    else:
-        name = meta["by"]
-    for other, value in entry.get("at", {}).items():
-        name += f", {other} = {labels[other].get(value) or format(value, '.4g')}"
-    return name
-
-
-def shown_groups(groups: list[Figures], meta: Figures) -> list[Figures]:
-    """In the order for display. The results keep the order that sets each difference's sign."""
-    order = list(meta["group_labels"])
-    return sorted(groups, key=lambda group: order.index(group["group"]))
-
-
-def has_overall_tests(results: Figures) -> bool:
-    """Whether the effects say more than the contrasts do."""
-    return any(len(estimates_in(figures)) > 1 for figures in scores_in(results).values())
-
-
-def figure(value: float | None, interval: list[float] | None = None, digits: int = 2) -> str:
-    """With enough decimals to show the interval's width, as for a slope on income."""
-    if value is None:
-        return UNDEFINED
-    if not interval:
-        return f"{value:z.{digits}f}"
-    while 0 < interval[1] - interval[0] < 5 * 10.0**-digits and digits < 8:
-        digits += 1
-    return f"{value:z.{digits}f} [{interval[0]:z.{digits}f}, {interval[1]:z.{digits}f}]"
-
-
-def p_value(p: float | None) -> str:
-    return UNDEFINED if p is None else "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
+def _of_holm(meta: Figures, family: str) -> str:
+    count = meta["tests"].get(family, 0)
+    return f" Holm's p allows for all {count} tests of this kind." * (count > 1)
 
 
 def _estimates(results: Figures) -> list[tuple[list[str], Figures, Figures]]:
     """Each estimate, with the two cells that name it and the score that it belongs to."""
-    meta = results[META]
-    places = {factor["name"]: list(factor["labels"]) for factor in meta["factors"]}
-
-    def order(entry: Figures) -> tuple[int, list[int], list[int]]:
-        at = [places[name].index(one) for name, one in entry.get("at", {}).items() if places[name]]
-        pair = sorted(map(places[entry["term"]].index, entry.get("groups", ())))
-        return list(places).index(entry["term"]), at, pair
-
     return [
-        ([score_name(name, figures), contrast_name(entry, meta)], entry, figures)
+        ([score_name(name, figures), contrast_name(entry, results[META])], entry, figures)
         for name, figures in scores_in(results).items()
-        for entry in sorted(estimates_in(figures), key=order)
+        for entry in shown_estimates(figures, results[META])
     ]
 
 
-def _digits(figures: Figures) -> int:
-    return 2 if figures["kind"] == "score" else 3  # probabilities are small
-
-
 def _with_interval(estimate: Figures, figures: Figures) -> str:
-    return figure(estimate["difference"], estimate["interval"], _digits(figures))
+    return figure(estimate["difference"], estimate["interval"], digits_of(figures))
 
 
 def _effects(results: Figures, corrected: bool) -> TextTable:
     meta, rows = results[META], []
-    for name, figures in scores_in(results).items() if has_overall_tests(results) else ():
+    for name, figures in scores_in(results).items() if "effects" in meta["tests"] else ():
         for effect in figures["effects"]:
             for test in corrections_in([effect]) if corrected else [effect]:
                 single = "difference" in test
@@ -139,10 +98,11 @@ def _effects(results: Figures, corrected: bool) -> TextTable:
         heading = "Main effects and the interaction"
         note = (
             "Each main effect is averaged over the other factor. The interaction is how much the "
-            f"effect of {second} changes with {first}, in the direction of each main effect."
+            f"effect of {second} changes with {first}, with each taken in the order of its own row."
         )
     if not any(row[2] for row in rows):
         header, rows = [*header[:2], *header[3:]], [[*row[:2], *row[3:]] for row in rows]
+    note += _of_holm(meta, "corrected_" * corrected + "effects")
     return TextTable(heading + ", corrected" * corrected, header, rows, note, 2)
 
 
@@ -165,12 +125,11 @@ def _differences(results: Figures) -> TextTable:
         effect = ["difference or slope [95% CI]", "d [95% CI] or beta"]
     own_columns = all(question["score_column"] for question in meta["questions"])
     note = "These are in the column's own units." if own_columns else IN_SCORE_UNITS
-    note += f" Holm's p allows for all {len(rows)} tests." * (len(rows) > 1)
+    note += _of_holm(meta, "estimates")
     if any(figures["kind"] != "score" for figures in scores_in(results).values()):
         note += " A class is compared by its probability."
     heading = "Slopes of the scores" if slope else "Differences in the scores"
-    if meta["controls"]:
-        heading += f", controlling for {', '.join(meta['controls'])}"
+    heading += _controlling(meta)
     return TextTable(heading, ["score", "contrast", *effect, "df", "p", "Holm's p"], rows, note, 2)
 
 
@@ -187,7 +146,8 @@ def _corrected(results: Figures) -> TextTable:
         if (corrected := entry.get("corrected"))
     ]
     header = ["score", "contrast", "corrected [95% CI]", "from the labels alone", "p", "Holm's p"]
-    return TextTable("Corrected estimates", header, rows, IF_RANDOM, 2)
+    note = IF_RANDOM + _of_holm(results[META], "corrected_estimates")
+    return TextTable("Corrected estimates", header, rows, note, 2)
 
 
 def _worth(results: Figures) -> TextTable:
@@ -236,9 +196,9 @@ def _groups(results: Figures) -> TextTable:
             meta["group_labels"][group["group"]],
             f"{group['n']:,}",
             f"{group['writers']:,}",
-            *([figure(group["mean"], None, _digits(figures))] if adjusted else []),
-            figure(group["adjusted_mean"], group["interval"], _digits(figures)),
-            figure(group["sd"], None, _digits(figures)),
+            *([figure(group["mean"], None, digits_of(figures))] if adjusted else []),
+            figure(group["adjusted_mean"], group["interval"], digits_of(figures)),
+            figure(group["sd"], None, digits_of(figures)),
         ]
         for name, figures in scores_in(results).items()
         for number, group in enumerate(shown_groups(figures["groups"], meta))
@@ -263,23 +223,20 @@ def _reliability(results: Figures) -> TextTable:
     return TextTable("Repeated answers", header, rows, note)
 
 
-def _answers(results: Figures) -> TextTable:
-    def name(question: Figures) -> str:
-        return (
-            question["score_column"] or question["text_column"] or question["prefix"][:-1] or "text"
-        )
-
-    meta = results[META]
+def _answers(meta: Figures) -> TextTable:
+    """Only a model flags answers, so a user's own column has no counts of those."""
+    flags = {} if all(question["score_column"] for question in meta["questions"]) else FLAGS
     rows = [
         [
-            "" if number else name(question),
+            "" if number else question_name(question),
             meta["group_labels"][group["group"]],
-            *(f"{group[count]:,}" for count in ("rows", "unscored", *FLAGS)),
+            *(f"{group[count]:,}" for count in ("rows", "unscored", *flags)),
             figure(group["mean_words"], digits=1),
         ]
         for question in meta["questions"]
         for number, group in enumerate(shown_groups(question["answers"], meta))
     ]
-    header = ["question", "group", "rows", "not scored", *FLAGS, "mean words"]
-    meanings = (f"{code.capitalize()} answers are {meaning}." for code, meaning in FLAGS.items())
-    return TextTable("Answers", header, rows, f"{' '.join(meanings)} They are included.", 2)
+    header = ["question", "group", "rows", "not scored", *flags, "mean words"]
+    notes = [f"{code.capitalize()} answers are {meaning}." for code, meaning in flags.items()]
+    note = " ".join(notes) + " They are included." * bool(flags)
+    return TextTable("Answers", header, rows, note, 2)

@@ -28,7 +28,7 @@ def cautions(results: Figures) -> list[str]:
     meta = results[META]
     found = list(_of_design(meta))
     for question in meta["questions"]:
-        found += [_lead(question) + sentence for sentence in _of_question(question, meta)]
+        found += [_lead(question, meta) + sentence for sentence in _of_question(question, meta)]
     for figures in scores_in(results).values():
         found += _of_groups(figures, meta)
         if "labels" in figures:
@@ -46,6 +46,10 @@ def flag_counts(question: Figures) -> dict[str, int]:
     return {code: count for code, count in counts.items() if count}
 
 
+def question_name(question: Figures) -> str:
+    return question["score_column"] or question["text_column"] or question["prefix"][:-1] or "text"
+
+
 def rows_compared(meta: Figures) -> str:
     """As in "role is assistant", or empty if every row was compared."""
     return " and ".join(
@@ -53,15 +57,13 @@ def rows_compared(meta: Figures) -> str:
     )
 
 
-def _lead(question: Figures) -> str:
-    """Which question a sentence is about, if there may be several."""
-    named = question["prefix"] and (question["text_column"] or question["prefix"][:-1])
-    name = question["score_column"] or named
-    return f"{name}: " if name else ""
+def _lead(question: Figures, meta: Figures) -> str:
+    """Which question a sentence is about, if there are several."""
+    return f"{question_name(question)}: " if len(meta["questions"]) > 1 else ""
 
 
 def _of_units(question: Figures, meta: Figures) -> Iterator[str]:
-    lead, column = _lead(question), meta["writer_column"]
+    lead, column = _lead(question, meta), meta["writer_column"]
     who = f"in {column}" if column else "one to a row"
     yield f"{lead}The answers are by {question['writers']:,} writers, {who}."
     if question["shared_answers"]:
@@ -71,8 +73,8 @@ def _of_units(question: Figures, meta: Figures) -> Iterator[str]:
         )
     for name in question["within_writers"]:
         yield (
-            f"{lead}{name} is compared within writers, of whom "
-            f"{question['writers_who_change'][name]:,} answered under more than one of its values."
+            f"{lead}{name} is compared within writers: it changes for "
+            f"{question['writers_who_change'][name]:,} of them."
         )
     stimuli = f"{question['stimuli'] or 0:,} stimuli in {meta['stimulus_column']}"
     if question["random_effects"]["stimuli"]:

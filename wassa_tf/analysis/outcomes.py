@@ -37,11 +37,29 @@ class Outcomes:
                 f"There are labels for {listed(unknown)}, and scores only for {names}. "
                 "Give --labels one of those, as TASK=COLUMN."
             )
+        classes = [unit for unit in units if unit not in known]
+        example = f" or a class, such as {classes[0]}" if classes else ""
         matched = set(map(folded, known + units + self.columns))
         if unknown := [name for name in self.tasks if folded(name) not in matched]:
             raise InputError(
                 f"--task names {listed(unknown)}, and there are scores only for {names}. Name one "
-                "of those, or give --model for a model's scores, or --score for another column."
+                f"of those{example}, or give --model for a model's scores, or --score for another "
+                "column."
+            )
+
+    def check_labels_are_used(self, questions: Sequence[Question]) -> None:
+        """Refuse labels for a score that `tasks` leaves out, which would correct nothing."""
+        used = {
+            self.label_column(question, task)
+            for question in questions
+            for task in question.tasks
+            if self.of(question, task)
+        }
+        unused = [name for name, column in self.labels.items() if column not in used]
+        if self.tasks and unused:
+            raise InputError(
+                f"There are labels for {listed(unused)}, which --task leaves out. Name it there "
+                "too, or give --labels the score that you compare."
             )
 
     def of(self, question: Question, task: Task) -> list[str]:

@@ -9,13 +9,12 @@ from pathlib import Path
 
 from scipy import special
 
-from wassa_tf.analysis.figures import FEWEST_LABELLED_WRITERS
+from wassa_tf.analysis.figures import FEWEST_LABELLED_WRITERS, LEVEL
 from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import choose_models
 from wassa_tf.tables.cells import listed
 from wassa_tf.tasks import Figures, Score
 
-LEVEL = 0.05
 _ANSWERS = (1, 2, 5, 10)
 _SHARES = (0.0, 0.25, 0.5)
 

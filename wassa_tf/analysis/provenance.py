@@ -1,13 +1,12 @@
 """What is known of the model behind some scores."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from wassa_tf.analysis.references import corpora_cited
 from wassa_tf.corpora.leaks import essay_hashes, is_distinctive
-from wassa_tf.corpora.releases import OPEN_TERMS, RESEARCH_TERMS
 from wassa_tf.errors import InputError
 from wassa_tf.models.catalogue import headline, shipped_folders, trained_models
 from wassa_tf.models.folder import Model, read_model
@@ -39,18 +38,6 @@ def count_trained_on(model: Model, essays: Sequence[str]) -> int:
     return int((seen & is_distinctive(essays)).sum())
 
 
-def _credit(data: dict[str, Any]) -> dict[str, Any]:
-    """Whether a model learnt from the shared tasks' essays, and the credits of its other data."""
-    # Those essays' terms stand alone. Any other corpus's are "name: labels; authors; licence".
-    terms = f"{data['terms']}. {data.get('start_terms', '')}"
-    essays = {RESEARCH_TERMS, OPEN_TERMS}
-    parts = dict.fromkeys(it for it in re.split(r"(?<!\bal)\. ", terms) if it)
-    return {
-        "wassa": not essays.isdisjoint(parts),
-        "credits": [it for it in parts if it not in essays and ": " in it],
-    }
-
-
 def describe(predictor: Predictor) -> list[dict[str, Any]]:
     """What a methods section says of each model that `predictor` runs."""
     return [
@@ -58,10 +45,13 @@ def describe(predictor: Predictor) -> list[dict[str, Any]]:
             "model": model.identity,
             "encoders": sorted({head.recipe.reading.encoder for head in model.heads}),
             "training_essays": model.config["data"]["essays"],
-            **_credit(model.config["data"]),
+            "corpora": corpora_cited(model.config["data"]["terms"]),
+            "start_corpora": corpora_cited(model.config["data"].get("start_terms", "")),
             "reads_context": any(head.recipe.reads_context for head in model.heads),
             "accuracy": {
-                task: headline(model, task) for task, it in predictor.models.items() if it is model
+                task: headline(model, task)
+                for task, own in predictor.models.items()
+                if own is model
             },
         }
         for model in dict.fromkeys(predictor.models.values())

@@ -84,8 +84,8 @@ def own_questions(frame: pd.DataFrame, text_columns: Sequence[str], source: str)
             tasks[prefix] = found
     if "" in tasks and len(tasks) > 1:  # two runs, of which pred_model describes only the last
         plain_last = list(tasks)[-1] == ""
-        tasks = {prefix: it for prefix, it in tasks.items() if (prefix == "") == plain_last}
-    texts = {it: find_column(frame.columns, it[:-1]) for it in tasks if it}
+        tasks = {prefix: own for prefix, own in tasks.items() if (prefix == "") == plain_last}
+    texts = {prefix: find_column(frame.columns, prefix[:-1]) for prefix in tasks if prefix}
     if "" in tasks:
         texts[""] = _scored_column(frame, text_columns, source)
     if text_columns:
@@ -93,7 +93,7 @@ def own_questions(frame: pd.DataFrame, text_columns: Sequence[str], source: str)
         if not set(text_columns) <= set(prefixes):
             return []
         texts = {prefixes[text]: text for text in text_columns}
-    return [_question(frame, it, text, tasks[it], source) for it, text in texts.items()]
+    return [_question(frame, prefix, text, tasks[prefix], source) for prefix, text in texts.items()]
 
 
 def scored_questions(
@@ -115,7 +115,8 @@ def scored_questions(
     )[rows[read]]
     tasks = list(predictor.tasks.values())
     return [
-        _question(scored, prefix_of(it, text_columns), it, tasks, source) for it in text_columns
+        _question(scored, prefix_of(text, text_columns), text, tasks, source)
+        for text in text_columns
     ]
 
 
@@ -129,6 +130,8 @@ def column_questions(
     essays = None if text is None else essays_of(frame, text)
     notes = pd.Series("", frame.index, "str")
     scores = {name: read_numbers(cells_of(frame, name), source)[:, None] for name in columns}
+    if empty := [name for name, values in scores.items() if np.isnan(values).all()]:
+        raise InputError(f"{source}, column {listed(empty)} is empty. Give --score another.")
     return [
         Question("", text, [Score(name)], {name: values}, essays, notes, None, name)
         for name, values in scores.items()
@@ -209,7 +212,7 @@ def _question(
     if len(models) > 1:
         raise InputError(
             f"{source} holds scores from more than one model: "
-            f"{listed(it or '(not named)' for it in models)}. A difference between models would "
+            f"{listed(one or '(not named)' for one in models)}. A difference between models would "
             "pass for one between groups. Score every row with one model. --model NAME does that."
         )
     essays = None if text_column is None else essays_of(frame, text_column)
@@ -218,7 +221,7 @@ def _question(
 
 
 def _any_score(scores: dict[str, np.ndarray]) -> np.ndarray:
-    return np.any([np.isfinite(it).all(axis=1) for it in scores.values()], axis=0)
+    return np.any([np.isfinite(values).all(axis=1) for values in scores.values()], axis=0)
 
 
 def _numbers(cells: pd.Series, source: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Which filled sheets correct which scores, and how far the raters and the scores agree."""
+"""People's ratings, from a column or from filled sheets, and which scores they correct."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wassa_tf.analysis.questions import Question
+from wassa_tf.analysis.questions import Question, units_of
+from wassa_tf.analysis.variables import MISSING_CODE, read_numbers
 from wassa_tf.corpora.model_labels import class_columns, source_of
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.ratings import FilledSheets, Ratings
-from wassa_tf.tables.cells import listed
-from wassa_tf.tasks import Figures
+from wassa_tf.tables.cells import listed, quoted
+from wassa_tf.tasks import Figures, Score, Task
 
 
 def ratings_for(
@@ -59,13 +60,41 @@ def ratings_for(
     return found
 
 
-def agreement(ratings: Ratings, by_rater: np.ndarray, scores: pd.Series) -> Figures:
+def agreement(ratings: Ratings, numbers: np.ndarray, scores: pd.Series) -> Figures:
     """`Ratings.summary` for one score or class.
 
     Args:
         ratings: What it was rated with.
-        by_rater: Those ratings as numbers, [raters, rows of the table].
+        numbers: Those ratings as numbers, [raters, rows of the table].
         scores: Of the rows that were compared, with the table's index.
     """
-    numbers = pd.DataFrame(by_rater.T, ratings.by_rater.index)
-    return replace(ratings, by_rater=numbers).summary(scores)
+    return replace(ratings, by_rater=pd.DataFrame(numbers.T, ratings.by_rater.index)).summary(
+        scores
+    )
+
+
+def by_rater(task: Task, ratings: Ratings) -> np.ndarray:
+    """[raters, rows, units], with NaN where a rater gave none."""
+    if not isinstance(task, Score):
+        raters = (cells.rename(ratings.name) for _, cells in ratings.by_rater.items())
+        return np.array([read_labels(task, cells, "A sheet") for cells in raters])
+    if not ratings.are_numbers:
+        raise InputError(f"{task.name} is a score, but the sheets hold words. Rate it in numbers.")
+    return ratings.by_rater.to_numpy(float).T[..., None]
+
+
+def read_labels(task: Task, cells: pd.Series, source: str) -> np.ndarray:
+    """[rows, units], with NaN where a row has no label."""
+    if isinstance(task, Score):  # on the user's own scale, whatever the model's is
+        return read_numbers(cells, source)[:, None]
+    parsed = task.parse(cells, source)
+    parsed = parsed.mask(parsed.str.fullmatch(MISSING_CODE.pattern), "")
+    hot = task.targets(parsed).astype(float)
+    if (unknown := (parsed != "").to_numpy() & np.isnan(hot[:, 0])).any():
+        # Dropping them would leave a sample that is no longer random.
+        raise InputError(
+            f"{source}, column {quoted(cells.name)} has labels that are not one of the classes of "
+            f"{task.name}: {listed(parsed[unknown].unique(), 5)}. Recode them as "
+            f"{listed(unit.removeprefix(f'{task.name}_') for unit in units_of(task))}."
+        )
+    return hot

@@ -58,6 +58,8 @@ def read_study(
     by_length = find_column(table.columns, LENGTH) is None and LENGTH in map(folded, controls)
     named = [name for name in controls if not by_length or folded(name) != LENGTH]
     held = list(dict.fromkeys(column(name, "--control") for name in named))
+    if both := [name for name in held if name in factors]:
+        raise InputError(f"{listed(both)} is given to both --by and --control. Leave one out.")
     conditions = {column(name, "--where"): _values(given) for name, given in where.items()}
     firsts = {column(name, "--reference"): text_of(group) for name, group in reference.items()}
     if unused := [name for name in firsts if name not in factors]:
@@ -182,6 +184,7 @@ def _filled_in(
 
 def _describe(variable: Variable, kind_given: bool) -> Figures:
     values = variable.values[variable.present]
+    spread = 0 if variable.groups else values.std()
     return {
         "name": variable.name,
         "as": "groups" if variable.groups else "slope",
@@ -191,6 +194,9 @@ def _describe(variable: Variable, kind_given: bool) -> Figures:
         "may_be_codes": variable.coded and not variable.value_labels
         if variable.groups
         else bool((values % 1 == 0).all()),
+        "is_time": variable.is_time,
+        # A slope on income is shown for 10,000 of it, as for one unit it would round to nothing.
+        "step": 10 ** int(np.log10(spread)) if spread >= 100 else 1,
         "reference": variable.reference,
         "notices": list(variable.notices),
     }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from wassa_tf.analysis.times import mentions_time
 from wassa_tf.analysis.variables import MISSING_CODE, Variable, naturally_sorted
 from wassa_tf.corpora.writers import find_writer_column, writer_ids
 from wassa_tf.errors import InputError
@@ -18,11 +19,6 @@ NO_COLUMN = "none"  # as the column of writers or stimuli: no two rows share one
 _STIMULI = "stimulus|stimuli|stim|vignette|scenario|article|story|passage|item|prompt|video|clip"
 _STIMULUS_NAME = re.compile(
     rf"({_STIMULI}|image|picture|photo)(id|number|num|nr|no|code|name|file|title|index)?"
-)
-# In a column's name or its groups', these mean the same people again.
-_TIME_WORD = re.compile(
-    r"(?<![a-z])(time(point)?|wave|week|day|month|year|session|visit|phase|occasion|event"
-    r"|(pre|post)(test)?|before|after|follow.?up|t\d)(?![a-z])"
 )
 
 
@@ -120,8 +116,8 @@ def check_ids_do_not_restart(
     People drop out from anywhere in the list. If instead the ids that lack a group all come at its
     end, the groups may just differ in size.
     """
-    if not by.groups or _TIME_WORD.search(folded(" ".join([by.name, *by.shown.values()]))):
-        return
+    if not by.groups or mentions_time(" ".join([by.name, *by.shown.values()])):
+        return  # times mean the same people again
     if not np.ptp(_count_within(writers[by.present], by.values[by.present])):
         return  # everyone is in as many groups
     ids = writer_ids(frame, column)

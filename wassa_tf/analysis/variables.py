@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from wassa_tf.analysis.times import in_time_order
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import colliding_decimals, folded, listed, number_in, quoted, text_of
 from wassa_tf.tables.columns import cells_of
@@ -48,10 +49,20 @@ class Variable:
 
     @property
     def shown(self) -> dict[str, str]:
-        """Each group's label, in the order for display: the reference, and then naturally."""
-        rest = self.groups if self.coded else naturally_sorted(self.groups)
+        """Each group's label, in the order for display: the reference, then by time or name."""
+        rest = self._times or (self.groups if self.coded else naturally_sorted(self.groups))
         ordered = sorted(rest, key=lambda group: group != self.reference)
         return {group: self.value_labels.get(group, group) for group in ordered}
+
+    @property
+    def is_time(self) -> bool:
+        """Whether the groups are times, and are shown from the earliest on."""
+        return self._times == list(self.shown)
+
+    @property
+    def _times(self) -> list[str] | None:
+        labels = {group: self.value_labels.get(group, group) for group in self.groups}
+        return in_time_order(self.name, labels)
 
     def starting_with(self, value: str, source: str) -> "Variable":
         """The same variable, with the group that `value` names as its first."""

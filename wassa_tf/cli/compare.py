@@ -79,7 +79,7 @@ def compare(
     precision: Precision = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     report: Annotated[
-        Path | None, Option(help="Write an HTML report with a plot and a methods paragraph here.")
+        Path | None, Option(help="Write an HTML report with figures and a methods paragraph here.")
     ] = None,
     force: Force = False,
 ) -> None:
@@ -90,7 +90,9 @@ def compare(
     for_all = by_as is not None and len(by_as) == 1 and "=" not in by_as[0]
     kinds = by_as[0] if by_as and for_all else _one_each(by_as, "--by-as", "COLUMN=KIND")
     from wassa_tf.analysis import comparing, layout
+    from wassa_tf.analysis.display import for_display
     from wassa_tf.analysis.figures import META
+    from wassa_tf.analysis.findings import findings
     from wassa_tf.cli.figures import make_console, print_table
 
     results = comparing.compare(
@@ -122,7 +124,9 @@ def compare(
         output = make_console()
         output.print(layout.title(results), style="bold", soft_wrap=True)
         output.print(assumed, soft_wrap=True)
-        for table in layout.tables(results):
+        for result, more in findings(for_display(results)):
+            output.print(f"\n{result} {more}".rstrip(), soft_wrap=True)
+        for table in layout.tables(for_display(results, keep_signs=True)):
             print_table(output, table)
     for caution in results[META]["cautions"]:
         console.print(f"Note: {caution}")

@@ -64,8 +64,9 @@ def plan(
     header = [f"{100 * share:g}% rated" if share else "scores alone" for share in shares]
     note = (
         "Scores alone show the effect only if the model errs alike in both groups. Ratings from a "
-        "random share of the writers need no such assumption. One writer's answers are taken to "
-        f"correlate {icc:g} (--icc). Stimuli that are sampled need more writers than this."
+        "random share of the writers need no such assumption, and so a small share can take more "
+        f"writers than none. One writer's answers are taken to correlate {icc:g} (--icc). Stimuli "
+        "that are sampled need more writers than this."
     )
     table = TextTable("Writers in each group", ["answers each", *header], [*rows.values()], note)
     print_table(output, table)

@@ -1,18 +1,23 @@
 """The reports' charts, as matplotlib figures that need no display."""
 
+import base64
 import io
 import re
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from markupsafe import Markup
+from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, StrMethodFormatter
 
 from wassa_tf.tasks import Score, SeveralOf, Task
 
@@ -23,6 +28,8 @@ _VARIABLES = {
     **{INK: "ink", "#000000": "ink", "#ffffff": "card", GREY: "grey", RULE: "axis"},
     **{code: f"colour-{position}" for position, code in enumerate(COLOURS)},
 }
+# matplotlib's own font has no Chinese, Japanese or Korean. Linux, macOS and Windows have these.
+_WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 _MAX_POINTS = 2000
 _MAX_LABELS = 15
 
@@ -34,15 +41,61 @@ def colour(position: int) -> str:
 
 def to_svg(figure: Figure) -> Markup:
     """The figure as an <svg> element. Its words stay text, which matplotlib escapes."""
-    drawn = io.StringIO()
+    svg = _saved(figure, "svg", transparent=True).decode()
+    return Markup(re.sub(r"<[^>]* style=[^>]*>", _themed, svg[svg.index("<svg") :]))
+
+
+def to_files(figure: Figure) -> dict[str, str]:
+    """`figure` as a "drawing" for a page, and as data URLs of a "png" and an "svg" on white."""
+    png = _saved(figure, "png", dpi=300)
+    figure.set_layout_engine("none")  # which keeps the layout, and saves working it out again
+    svg = _saved(figure, "svg")
+    return {
+        "drawing": Markup(svg[svg.index(b"<svg") :].decode()),
+        "png": f"data:image/png;base64,{base64.b64encode(png).decode()}",
+        "svg": f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
+    }
+
+
+def _saved(figure: Figure, kind: str, **options: Any) -> bytes:
+    drawn = io.BytesIO()
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     settings = mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "wassa"})
     with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw them
-        figure.savefig(drawn, format="svg", metadata=no_metadata, transparent=True)
-    svg = drawn.getvalue()
-    svg = re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
-    return Markup(re.sub(r"<[^>]* style=[^>]*>", _themed, svg))
+        figure.savefig(drawn, format=kind, metadata=no_metadata, **options)
+    return drawn.getvalue()
+
+
+def for_users_names() -> AbstractContextManager[None]:
+    """Within this, a name is never read as a formula, and can be in any script that has a font."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"]
+    return mpl.rc_context({"text.parse_math": False, "font.family": fonts})
+
+
+def space_numbers(axis: Axis, room: int = 1000) -> None:
+    """Write out an axis's numbers, with only as many as fit in `room` characters.
+
+    An axis of names is left as it is.
+    """
+    if isinstance(axis.get_major_locator(), FixedLocator):
+        return
+
+    low, high = axis.get_view_interval()
+    for bins in range(6, 2, -1):
+        locator = MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=3)
+        ticks = np.asarray(locator.tick_values(low, high))
+        decimals = max(0, -int(np.floor(np.log10(ticks[1] - ticks[0]) + 1e-6)))
+        comma = "," if np.abs(ticks).max() >= 10_000 else ""  # a year has none
+        form = f"{{x:z{comma}.{decimals}f}}"
+        shown = [form.format(x=tick) for tick in ticks if low <= tick <= high]
+        if len(shown) * (max(map(len, shown)) + 2) <= room:
+            break
+    else:  # long numbers, beside long names
+        axis.set_tick_params(labelrotation=90)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(StrMethodFormatter(form))
 
 
 def _themed(tag: re.Match[str]) -> str:

@@ -80,7 +80,10 @@ class Table:
             skip += len(batch)
 
     def frame(self) -> pd.DataFrame:
-        return self._frame(list(self._rows.read()), range(self.rows))
+        frame = self._frame(list(self._rows.read()), range(self.rows))
+        if self.column_labels:
+            frame.attrs["column_labels"] = self.column_labels
+        return frame
 
     def sample(self) -> pd.DataFrame:
         """A bounded number of rows from all over the file."""
