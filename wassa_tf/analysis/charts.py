@@ -15,17 +15,17 @@ from wassa_tf.reports import plots
 from wassa_tf.tasks import Figures
 
 _MOST_POINTS = 1000
-_MOST_ESTIMATES = 21
+_MOST_ESTIMATES = 15  # which fit on a page
 _MARKERS = "osD^v"  # shapes as well as colours, for a page printed in black
 _DOTS: dict[str, Any] = {"alpha": 0.35, "ms": 4, "mew": 0, "ls": ""}
 _LINE_INCHES = 0.16
-_CHARACTERS_ACROSS = 44  # of a chart, in its tick labels' font
+_CHARACTERS_ACROSS = 44  # of a chart beside its axis's name, in its tick labels' font
 
 
 def charts(results: Figures, points: dict[str, Points]) -> Iterator[tuple[str, str, Figure]]:
     """The name, caption and figure of each score, and of each task's classes together."""
     meta, means = results[META], "adjusted " * layout.means_are_adjusted(results) + "means"
-    names = {id(figures): name for name, figures in results.items()}
+    points = {display.score_name(name, results[name]): own for name, own in points.items()}
     for task, units in display.by_task(results):
         first = units[0]
         if corrected := _corrected_estimates(units, meta):
@@ -38,7 +38,7 @@ def charts(results: Figures, points: dict[str, Points]) -> Iterator[tuple[str, s
             chart = _classes(units, meta, label)
             shows = f"{means if first['groups'] else 'slopes'} and 95% intervals"
         else:
-            own = points[names[id(first)]]
+            own = points[task]
             shows = f"a random {_MOST_POINTS:,} " * (first["n"] > _MOST_POINTS) + "answers, with "
             if own.fit is not None:
                 chart, shows = _slopes(own, meta, label), f"{shows}the fit and its 95% band"
@@ -119,7 +119,7 @@ def _mark(axes: Axes, y: float, value: float, interval: list[float] | None, **st
     """A point on a row, and its interval if it has one."""
     if interval:
         axes.plot(interval, [y, y], color=style["color"], lw=1.4)
-    return axes.plot(value, y, **{"ms": 5, "ls": ""} | style)[0]
+    return axes.plot(value, y, ls="", ms=style.pop("ms", 5), **style)[0]
 
 
 def _some_rows(count: int) -> np.ndarray:

@@ -54,8 +54,9 @@ class Corrector:
         scores: Fit,
         use_scores: bool,
     ) -> None:
-        # All three weight the rows alike. The weights come from the scores, which are many, unless
-        # there are stimuli: how much the labels vary between those, only the labels can say.
+        # The three fits share their variances, so that they weight the rows alike. These come from
+        # the scores, which are many. With stimuli they come from the labels, since the scores
+        # cannot show how much the labels vary between stimuli.
         values = scores.outcome * use_scores
         if len(labelled.model.stimulus_terms):
             self._labels = labelled.fit(labels[rows])

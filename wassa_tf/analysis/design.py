@@ -143,7 +143,8 @@ class Design:
         """Writers' own levels as a share of the variance that the design does not explain."""
         if self._writer_term is None or not np.ptp(fit.outcome):
             return None
-        # Mundlak's means took part of that variance, and some of it only by chance.
+        # The writers' means in `_levels` explain part of the variance between writers. That part is
+        # added back, less what so many columns would explain by chance.
         taken = _means(fit.explained_by_levels()[:, None], self._writers)
         own = fit.ratios[self._writer_term]
         back = taken.var() - own * self._level_count / len(taken)
@@ -185,7 +186,8 @@ class Design:
         writers = self._random_effects(self._writers, _MOST_WRITER_EFFECTS)
         clusters, crossed = writers, self._random_effects(stimuli)
         self.random_effects = {"writers": list(writers.names), "stimuli": list(crossed.names)}
-        # The model treats the two alike, and its time grows only with the second's number.
+        # Writers and stimuli can swap roles in the model, whose time depends on how many are
+        # crossed. So with very many stimuli, those become the clusters.
         count = crossed.units.max() + 1
         if count > _MANY_STIMULI and (not writers.term_count or count > self._writers.max()):
             clusters, crossed = crossed, writers

@@ -57,8 +57,12 @@ def factors_in(meta: Figures) -> dict[str, Figures]:
 
 
 def focal_factor(meta: Figures) -> Figures:
-    """The one whose effect a reader follows across the other: a number, a time, or the first."""
-    return min(meta["factors"], key=lambda factor: (bool(factor["labels"]), not factor["is_time"]))
+    """The one whose effect a reader follows across the other: a number, a time, or the simpler."""
+
+    def rank(factor: Figures) -> tuple[bool, bool, int]:
+        return bool(factor["labels"]), not factor["is_time"], len(factor["labels"])
+
+    return min(meta["factors"], key=rank)
 
 
 def by_task(results: Figures) -> Iterator[tuple[str, list[Figures]]]:

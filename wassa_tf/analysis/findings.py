@@ -1,6 +1,6 @@
 """Each outcome's result in a sentence, from results that are ready for display."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wassa_tf.analysis import display
 from wassa_tf.analysis.display import figure, in_a_sentence, p_value
@@ -64,25 +64,29 @@ class _Outcome:
             return
         labels = self.figures.get("labels", {})
         opening = f"corrected by {display.ratings_name(labels)}, " if self.corrected else ""
+        if not self.corrected and self.meta["tests"]["corrected_estimates"]:
+            opening = "uncorrected, "
         if self.meta["controls"]:
             opening += f"with {in_a_sentence(list(self.meta['controls']))} held constant, "
+        details: Iterable[str] = ()
         if len(self.factors) > 1:
             yield opening + self._interaction(effect)
-            yield from self._after_interaction(effect)
+            details = self._after_interaction(effect)
         elif "difference" in effect:
             (only,) = display.shown_estimates(self.figures, self.meta)
             yield f"{opening}{self.name} {self._predicate(only)}."
         else:
             yield f"{opening}{self.name} {self._predicate(effect)}."
-            yield from self._pairs(effect)
+            details = self._pairs(effect)
         if labels and not self.corrected:
-            yield "This is uncorrected: the ratings are too few, or vary too little."
+            yield "The ratings are too few to correct this, or vary too little."
         elif self.corrected and "difference" in effect and _is_clear(effect):
             test, value = effect["corrected"], self._value(effect)
             if test["difference"] * effect["difference"] < 0:
                 yield f"The uncorrected scores point the other way ({value})."
             elif test["p"] >= LEVEL:
-                yield f"The uncorrected scores show an effect ({value}), which is not confirmed."
+                yield f"Only the uncorrected scores show an effect ({value})."
+        yield from details
 
     def _test(self, entry: Figures) -> Figures:
         return entry.get("corrected", {"p": None}) if self.corrected else entry
@@ -189,7 +193,7 @@ class _Outcome:
         focal, other = self._focal_and_other()
         if self._test(interaction)["p"] >= LEVEL:
             for effect, over in zip(self.figures["effects"], reversed(self.factors), strict=False):
-                yield f"Averaged over {over}, it {self._predicate(effect)}."
+                yield f"Averaged over {over}, {self.name} {self._predicate(effect)}."
             return
         estimates = display.shown_estimates(self.figures, self.meta)
         simple = [entry for entry in estimates if entry["term"] == focal]

@@ -167,9 +167,10 @@ def _correction(results: Figures) -> Iterator[str]:
         sources.append(f"{ratings_name(labels)} (n = {labels['n']:,}{r})")
         every += own + list(corrections_in(figures["effects"] if len(own) > 1 else ()))
         trained_on |= bool(labels["seen_in_training"])
+    if not all(question["score_column"] for question in results[META]["questions"]):
+        which = "Uncorrected estimates" if every else "Estimates"
+        yield f"{which} are in the units of the model's scores, and not of a questionnaire."
     if not every:
-        if not all(question["score_column"] for question in results[META]["questions"]):
-            yield "Estimates are in the units of the model's scores, and not of a questionnaire."
         return
     yield (
         f"Corrected estimates are on the scale of {in_a_sentence(list(dict.fromkeys(sources)))}, "

@@ -179,8 +179,8 @@ class Estimator:
         self._influences: dict[bytes, Influence] = {}
         self._stimuli = len(regression.model.stimulus_terms)
         self._leaning = regression.explaining, weights.root
-        # With so many rows to a stimulus, their effects take under 1% from the residuals, and
-        # would take most of the time.
+        # With over 100 rows to a stimulus, the stimuli's effects shrink the residuals by under 1%.
+        # The correction for leverage then leaves them out, as they would take most of its time.
         if 0 < 100 * self._stimuli < len(regression.writers):
             fixed = slice(self._stimuli, None)
             root = np.linalg.inv(np.linalg.cholesky(weights.gram[fixed, fixed])).T

@@ -83,17 +83,15 @@ def space_numbers(axis: Axis, room: int = 1000) -> None:
         return
 
     low, high = axis.get_view_interval()
-    for bins in range(6, 2, -1):
-        locator = MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=3)
+    for bins in range(6, 1, -1):
+        locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
         ticks = np.asarray(locator.tick_values(low, high))
         decimals = max(0, -int(np.floor(np.log10(ticks[1] - ticks[0]) + 1e-6)))
         comma = "," if np.abs(ticks).max() >= 10_000 else ""  # a year has none
         form = f"{{x:z{comma}.{decimals}f}}"
-        shown = [form.format(x=tick) for tick in ticks if low <= tick <= high]
-        if len(shown) * (max(map(len, shown)) + 2) <= room:
+        widest = max(len(form.format(x=tick)) for tick in ticks)
+        if widest + 1 <= room * (ticks[1] - ticks[0]) / (high - low):
             break
-    else:  # long numbers, beside long names
-        axis.set_tick_params(labelrotation=90)
     axis.set_major_locator(locator)
     axis.set_major_formatter(StrMethodFormatter(form))
 
