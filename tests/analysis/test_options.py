@@ -141,6 +141,13 @@ def test_a_tools_export_gives_its_writers(toy_pvg, name, by, told):
     assert told in said(results)
 
 
+def test_a_group_is_carried_into_cells_that_r_wrote_as_empty(study):
+    frame = study.assign(condition=study["condition"].where(study.index % 2 == 0, "NA"))
+    assert groups_of(wassa_tf.compare(frame, "condition"), "n") == groups_of(
+        wassa_tf.compare(study, "condition"), "n"
+    )
+
+
 def test_only_a_writers_one_value_is_carried(study):
     first = study.index % 2 == 0
     frame = study.assign(condition=study["condition"][first], late=np.where(first, "", "yes"))

@@ -99,6 +99,8 @@ def carried_within_writers(cells: pd.Series, writers: np.ndarray) -> pd.Series |
     It does not if anyone has two values, or if there is one value in all, as with a tick.
     """
     texts = pd.Series([text_of(cell).strip() or None for cell in cells.tolist()], dtype=object)
+    # How programs write an empty cell. Other words for no answer, such as "none", can be a group.
+    texts = texts.mask(texts.isin(["NA", "NaN", "nan", "NULL", "."]))
     if texts.notna().all() or texts.nunique() < 2 or texts.groupby(writers).nunique().max() > 1:
         return None
     own_rows = pd.Series(texts.index).where(texts.notna())

@@ -8,10 +8,11 @@ from wassa_tf.corpora import releases
 from wassa_tf.corpora.companions import frame_of
 from wassa_tf.corpora.labels import requested_kinds
 from wassa_tf.corpora.locating import Data, locate
+from wassa_tf.corpora.model_labels import class_columns
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.ratings import FilledSheets
 from wassa_tf.tables.cells import listed
-from wassa_tf.tasks import Metrics, Score, Task, kind_of_labels
+from wassa_tf.tasks import Metrics, OneOf, Score, Task, kind_of_labels
 from wassa_tf.training.options import Options
 
 
@@ -40,6 +41,7 @@ def with_ratings(options: Options, data: Data) -> tuple[Options, Data, dict[str,
     for task, request in kinds.items():
         ratings = sheets.ratings(names[task])
         kind = type(request) if isinstance(request, Task) else request
+        kind = kind or (OneOf if class_columns(table, task) else None)  # classes can be codes
         kind = kind or (Score if ratings.scale else kind_of_labels(ratings.by_rater.stack()))
         are_scores = kind is Score and ratings.are_numbers
         labels[f"rated {task}"] = ratings.mean() if are_scores else ratings.majority()
