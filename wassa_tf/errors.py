@@ -11,3 +11,7 @@ class InputError(WassaError, ValueError):
     """Bad input or usage. The message says what was found, where, and what to do next."""
 
     exit_status = 2
+
+
+class NotDownloaded(InputError):
+    """An encoder is not on this machine, and the hub could not be reached."""

@@ -235,6 +235,7 @@ def test_no_network_for_the_first_download_is_one_message(tmp_path):
         ran = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
     assert ran.returncode == 2
     assert "could not be downloaded" in ran.stderr
+    assert "--model fast" in " ".join(ran.stderr.split())
     assert "Traceback" not in ran.stderr
     assert [path.name for path in tmp_path.iterdir() if path.name != "hub"] == []
 

@@ -8,7 +8,7 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 
 from wassa_tf.encoder.families import CONFIG, check_config, needed_files
-from wassa_tf.errors import InputError
+from wassa_tf.errors import InputError, NotDownloaded
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def hub_folder(name: str, revision: str | None, copy_name: str) -> Path:
             "the spelling. If it is private, run: hf auth login"
         ) from error
     except Exception as error:  # the hub's client raises its own, the network's and the disk's
-        raise InputError(
+        raise NotDownloaded(
             f"The encoder {name} is not on this machine, and could not be downloaded from the "
             f"Hugging Face hub ({type(error).__name__}). Connect to the network once, or put its "
             f"{CONFIG}, tokenizer files and safetensors weights in DIR/{copy_name}/ and set "

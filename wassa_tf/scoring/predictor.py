@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from wassa_tf.errors import InputError
+from wassa_tf.errors import InputError, NotDownloaded
 from wassa_tf.models.catalogue import choose_models, headline, label_of
 from wassa_tf.models.folder import Model
 from wassa_tf.progress import progress
@@ -29,7 +29,7 @@ from wassa_tf.scoring.rows import RowScorer, texts_to_read
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of
 from wassa_tf.tables.reticulate import for_caller
-from wassa_tf.tasks import Task
+from wassa_tf.tasks import SHIPPED, Task
 
 if TYPE_CHECKING:
     from wassa_tf.models.scorer import Scorer
@@ -231,7 +231,13 @@ class Predictor:
 
     def _start(self) -> None:
         for spec in self.heads:  # a missing encoder is found out before the slow import
-            spec.recipe.reading.checkpoint()
+            try:
+                spec.recipe.reading.checkpoint()
+            except NotDownloaded as error:
+                if spec.recipe.reading.english_only and self.tasks.keys() <= SHIPPED.keys():
+                    advice = "Or give --model fast, which needs no download."
+                    raise NotDownloaded(f"{error} {advice}") from error
+                raise
         start_tensorflow()
 
     def _heads(self, task: str) -> list[tuple[int, HeadSpec]]:
