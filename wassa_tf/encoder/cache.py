@@ -132,10 +132,10 @@ class CachedEncoders:
         depth = max(what.depth for what in wanted)
         encoder = RobertaEncoder(checkpoint, depth=depth, dtype=self.precision, trainable=False)
 
-        # Tuning an encoder leaves the states below its tuned layers in the cache. Going on from
-        # those saves most of a second pass.
-        below = TokenStates(checkpoint.tuning.first_layer if checkpoint.tuning else 0)
+        # An earlier run may have cached the states below all that is wanted, as tuning does with
+        # those below its tuned layers. Going on from them saves most of a pass.
         lowest = min(what.lowest if isinstance(what, FrozenPool) else what.depth for what in wanted)
+        below = TokenStates(checkpoint.tuning.first_layer if checkpoint.tuning else lowest)
         resumes = np.full(len(rows), 0 < below.depth <= lowest)
         if resumes.any():
             resumes[self._absent(checkpoint, below, rows)] = False

@@ -29,6 +29,10 @@ _FEWEST_FOR_ATTENTION = 100  # essays: with fewer it only adds noise to the regr
 _MOST_FOR_CHOOSING = 1000  # labels: the recipes' own penalties were chosen on larger studies
 _PENALTY_STEP = 4.0
 _CONTEXT_PENALTY = 40.0  # earlier turns say far less than a reply's own words do
+_GATE_PENALTY, _GATE_LOGIT = 4.0, 4.0  # the gate learns to give each side this logit, or minus it
+
+# A column that the shipped models' recipes add: which rows teach the second expert.
+GRADED = "graded"
 
 
 class _Inputs(NamedTuple):
@@ -56,6 +60,8 @@ def fit_cloze(recipe: ClozeRecipe, job: Job) -> ClozeHead:
     head = _new_head(recipe, job)
     inputs, teacher = _inputs(job, head), _teachers_inputs(job, recipe)
     with progress("Fitting", len(job.tasks) + 1) as advance:
+        if GRADED in job.train:
+            _fit_gate(job, head, inputs)
         for task in job.tasks:
             _fit_task(job, head, _labelled(job, task, recipe), inputs, teacher)
             advance(1)
@@ -68,10 +74,16 @@ def _new_head(recipe: ClozeRecipe, job: Job) -> ClozeHead:
     recipe = replace(recipe, with_context=recipe.with_context and "thread" in job.train)
     if job.start is None and len(job.train) < _FEWEST_FOR_ATTENTION:
         recipe = replace(recipe, attention_layer=None)
-    head = ClozeHead(HeadSpec(job.tasks, recipe))
-    if head.stance is not None:
-        assert isinstance(job.start, ClozeHead) and job.start.stance is not None
-        head.stance.copy(job.start.stance)
+    head = ClozeHead(
+        HeadSpec(job.tasks, replace(recipe, gated=recipe.gated or GRADED in job.train))
+    )
+    if isinstance(start := job.start, ClozeHead):  # these parts keep its behaviour, so they stay
+        if head.stance and start.stance:
+            head.stance.copy(start.stance)
+        if head.gate and start.gate:
+            head.gate.set_weights(start.gate.get_weights())
+            for task in filter(start.has_learnt, job.tasks):
+                head.expert[task.name].set_weights(start.expert[task.name].get_weights())
     return head
 
 
@@ -113,9 +125,14 @@ def _fit_task(
 ) -> None:
     """Fit each part of `head` for one task, and calibrate it on their held-out predictions."""
     task, measured = data.task, data.folds >= 0
-    held_out = _fit_linear(job, head, data, inputs, teacher)
+    kept = head.gated(task, inputs.features[data.rows]).numpy()  # zero, unless it is adapting
+    rest = data._replace(targets=data.targets - kept / _scale(task))
+    held_out = _fit_linear(job, head, rest, inputs, teacher) + kept
+    if GRADED in job.train:
+        held_out = _fit_expert(head, data, inputs, held_out)
     if task.name in head.attention:
-        held_out = head.blend(task, held_out, _fit_attention(job, head, data))
+        raw = (np.float32(outputs) for outputs in (held_out, _fit_attention(job, head, data)))
+        held_out = np.asarray(head.blend(task, inputs.features[data.rows], *raw))
     held_out, true = held_out[measured], data.true[measured]
     if head.context:
         turns = head.context_inputs(inputs.read).numpy()[data.rows][measured]
@@ -163,6 +180,30 @@ def _clearly_best(predictions: list[np.ndarray], targets: np.ndarray, data: _Lab
     errors = ((np.array(predictions) - targets) ** 2).sum(axis=2) * data.weights
     gains = (errors[0] - errors)[:, data.folds >= 0]
     return int(np.argmax(gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])))
+
+
+def _fit_gate(job: Job, head: ClozeHead, inputs: _Inputs) -> None:
+    assert head.gate is not None
+    logits = np.where(job.train[GRADED], _GATE_LOGIT, -_GATE_LOGIT)[:, None]
+    rows = Rows(inputs.features, logits, np.ones(len(logits)))
+    penalty = _penalty_matrix(inputs.features, _GATE_PENALTY, inputs.invariance, head.recipe)
+    head.gate.set_weights(list(Ridge(rows, np.zeros(len(logits), int), penalty).linear))
+
+
+def _fit_expert(
+    head: ClozeHead, data: _Labelled, inputs: _Inputs, held_out: np.ndarray
+) -> np.ndarray:
+    """Fit the graded rows alone. Returns the first expert's `held_out`, mixed with that fit."""
+    task, features = data.task, inputs.features[data.rows]
+    graded = data.essays[GRADED].to_numpy()
+    weights = (data.weights / data.essays["weight"].to_numpy())[graded]  # its studies count alike
+    rows = Rows(features[graded], _scale(task) * data.targets[graded], weights)
+    penalty = _penalty_matrix(features, head.recipe.expert_penalty, inputs.invariance, head.recipe)
+    expert = Ridge(rows, np.zeros(len(weights), int), penalty).linear
+    # Stored as its difference from the first expert, so that adapting that one moves every score.
+    first = head.linear[task.name].get_weights()
+    head.expert[task.name].set_weights([a - b for a, b in zip(expert, first, strict=True)])
+    return held_out + head.second_share(features).numpy() * (expert(features) - held_out)
 
 
 def _scale(task: Task) -> float:

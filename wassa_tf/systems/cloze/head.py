@@ -3,6 +3,10 @@
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
 at the writer's feelings. One pass gives every task. A recipe may add `Attention` to the linear
 layers, or the turns before a reply.
+
+One linear layer cannot fit both the studies' essays, whose self-ratings follow their words loosely,
+and brief or indirect answers. So the shipped models are a mixture of two experts: a learnt gate
+says how far each text is like such an answer, and adds that share of a second layer's output.
 """
 
 from collections.abc import Sequence
@@ -46,11 +50,14 @@ class ClozeHead(Head):
         self.pool = FrozenPool.of(recipe.pooling, recipe.reading, self.checkpoint)
         size, width = self.pool.size, self.checkpoint.width
         self.standard = Standard(size)
-        self.linear, self.attention, self.context = {}, {}, {}
+        self.gate = _dense("gate", size, 1) if recipe.gated else None
+        self.linear, self.expert, self.attention, self.context = {}, {}, {}, {}
         # Layers are numbered, since a task's name could be any layer's.
         for number, task in enumerate(spec.tasks):
             inputs = size + len(recipe.writer_columns)
             self.linear[task.name] = _dense(f"linear_{number}", inputs, task.units)
+            if recipe.gated:
+                self.expert[task.name] = _dense(f"expert_{number}", size, task.units)
             if recipe.attention_layer is not None and self._weights_of(task)[1]:
                 name = f"attention_{number}"
                 self.attention[task.name] = Attention(self.checkpoint, recipe, task.units, name)
@@ -72,6 +79,18 @@ class ClozeHead(Head):
             inputs = tf.concat([inputs, writer_columns(writer, columns)], axis=1)
         return inputs
 
+    def gated(self, task: Task, inputs: tf.Tensor) -> tf.Tensor:
+        """What the second expert adds to the raw outputs for `task`, from `linear_inputs`."""
+        if self.gate is None:
+            return tf.zeros([tf.shape(inputs)[0], task.units])
+        return self.second_share(inputs) * self.expert[task.name](inputs[:, : self.pool.size])
+
+    def second_share(self, inputs: tf.Tensor) -> tf.Tensor:
+        """[essays, 1]: how much of each text's outputs is the second expert's, from 0 to 1."""
+        if self.gate is None:
+            return tf.zeros([tf.shape(inputs)[0], 1])
+        return tf.sigmoid(self.gate(inputs[:, : self.pool.size]))
+
     def context_inputs(self, read: Encoded) -> tf.Tensor:
         """Each earlier turn's features and a 1, or zeros where there is no such turn."""
         assert read.context is not None
@@ -79,9 +98,14 @@ class ClozeHead(Head):
         turns = tf.concat([self.standard(read.context.features) * given, given], axis=2)
         return tf.reshape(turns, [-1, CONTEXT_TURNS * (self.pool.size + 1)])
 
-    def blend(self, task: Task, linear: tf.Tensor, attended: tf.Tensor) -> tf.Tensor:
-        """The raw outputs for `task`, from those of its linear layer and of its attention."""
+    def blend(
+        self, task: Task, inputs: tf.Tensor, linear: tf.Tensor, attended: tf.Tensor
+    ) -> tf.Tensor:
+        """The raw outputs for `task`, from those of its linear layers and of its attention."""
         of_linear, of_attention = self._weights_of(task)
+        if not isinstance(task, Score):
+            # Attention looks for telling words, which mislead in an ironic or indirect answer.
+            attended = attended * (1 - self.second_share(inputs))
         return of_linear * linear + of_attention * attended
 
     def _weights_of(self, task: Task) -> tuple[float, float]:
@@ -95,9 +119,9 @@ class ClozeHead(Head):
         attention = dict(zip(self.attention, attended, strict=True))
         context = self.context_inputs(read) if self.context else None
         for task in self.spec.tasks:
-            raw = self.linear[task.name](inputs)
+            raw = self.linear[task.name](inputs) + self.gated(task, inputs)
             if task.name in attention:
-                raw = self.blend(task, raw, attention[task.name])
+                raw = self.blend(task, inputs, raw, attention[task.name])
             if context is not None:
                 raw += self.context[task.name](context)
             outputs[task.name] = raw
@@ -110,8 +134,9 @@ class ClozeHead(Head):
         }
 
     def stored_layers(self) -> Sequence[keras.layers.Layer]:
-        by_task = (*self.linear.values(), *self.attention.values(), *self.context.values())
-        return [self.standard, self.whitening, *by_task, *filter(None, [self.stance])]
+        parts = self.linear, self.expert, self.attention, self.context
+        by_task = [layer for part in parts for layer in part.values()]
+        return [self.standard, self.whitening, *by_task, *filter(None, [self.gate, self.stance])]
 
 
 def _dense(name: str, inputs: int, units: int) -> keras.layers.Dense:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from wassa_tf.encoder.checkpoint import DISTILROBERTA, MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
+from wassa_tf.encoder.checkpoint import MINILM, MULTILINGUAL, ROBERTA_BASE, ROBERTA_LARGE
 from wassa_tf.encoder.configs import Pooling, PreprocessorConfig
 from wassa_tf.errors import InputError
 from wassa_tf.schema import TRAITS
@@ -13,7 +13,7 @@ from wassa_tf.tasks import Task
 SYSTEMS = {
     "base": "every task from one pass through roberta-base, read at a cloze",
     "large": "the same on roberta-large: more accurate, and over three times slower",
-    "fast": "the same on distilroberta, where only the blanks pass the top three of six layers",
+    "fast": "a small student of base, whose encoder comes with it and needs no download",
     "replies": "base for the turns of a conversation, each read with the two before it",
     "multilingual": "every task from one pass through an encoder whose languages are aligned",
 }
@@ -40,6 +40,9 @@ class ClozeRecipe(Recipe):
     attention_heads: int = 4  # in each member
     attention_weight: float = 2.0  # of its logits, to the ridge regression's 1
     attention_share: float = 0.0  # of a score that comes from attention, and not from the ridge
+
+    gated: bool = False  # has a second linear layer for answers, and a gate: see head.py
+    expert_penalty: float = 1.5  # of that layer, whose labels hold little noise
 
     behaviour: bool = False  # learn to ignore typos and padding, from edited copies of the essays
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
@@ -73,6 +76,7 @@ class ClozeRecipe(Recipe):
             "attention_weight",
             "reliable_tokens",
             "stances",
+            "gated",
         )
         return replace(self, **{name: getattr(start, name) for name in kept})
 
@@ -85,7 +89,11 @@ _ESSAYS = PreprocessorConfig(
     cloze=" Overall, this story makes me feel very<mask>. My emotion is<mask>.",
 )
 _BASE = ClozeRecipe(
-    _ESSAYS, Pooling(means=((-3,), (-5,)), masks=((-1,),)), attention_layer=-7, behaviour=True
+    _ESSAYS,
+    Pooling(means=((-3,), (-5,)), masks=((-1,),)),
+    attention_layer=-7,
+    behaviour=True,
+    reliable_tokens=10,
 )
 _RECIPES = {
     "base": _BASE,
@@ -98,9 +106,9 @@ _RECIPES = {
     ),
     "fast": replace(
         _BASE,
-        reading=replace(_ESSAYS, encoder=DISTILROBERTA),
-        pooling=Pooling(means=((-4,),), masks=((-1,),)),
-        attention_layer=-4,
+        reading=replace(_ESSAYS, encoder=MINILM, cloze=""),
+        pooling=Pooling(means=((-1,), (-3,))),
+        attention_layer=-2,
     ),
     "replies": replace(
         _BASE,
@@ -108,6 +116,7 @@ _RECIPES = {
         pooling=Pooling(means=((-2,),), masks=((-1,),)),
         attention_share=0.5,
         most_essays_a_writer=1000,  # raters label a turn, so no writer's use of a scale sways them
+        reliable_tokens=0,  # a brief reply is as real as a long one
         with_context=True,
     ),
     "multilingual": replace(
