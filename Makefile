@@ -5,7 +5,7 @@ ONE_THREAD := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=
 PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
 QUICK := --dist worksteal -m 'not slow'
 
-.PHONY: install demo test quick lint lowest old-runtime r peers
+.PHONY: install demo test quick lint lowest old-runtime r models peers
 
 install: .venv/installed
 
@@ -17,7 +17,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/python predict.py examples/essays.csv
+	$(BIN)/python predict.py examples/essays.csv --model fast
 
 lint: install
 	$(BIN)/ruff check .
@@ -51,6 +51,11 @@ old-runtime: install
 RSCRIPT ?= Rscript
 r: install
 	RETICULATE_PYTHON='$(CURDIR)/$(BIN)/python' $(RSCRIPT) tests/r/from_r.R
+
+# The shipped models, their cards and the manual's tables: see recipes/README.md.
+models: install
+	$(if $(CORPORA),,$(error Name the folder of corpora: make models CORPORA=DIR))
+	$(BIN)/python -m recipes '$(CORPORA)' $(MODEL)
 
 # What the benchmarks compare against, kept apart so that PyTorch is never a dependency.
 peers:

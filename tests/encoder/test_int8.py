@@ -26,6 +26,7 @@ from wassa_tf.serving.export import export_model
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 ESSAYS = pd.read_csv(EXAMPLES / "essays.csv")["essay"].tolist()
+PINNED_INT8 = []
 TEXTS = ["So sad.", *ESSAYS, " ".join(ESSAYS)]
 
 
@@ -266,10 +267,10 @@ def test_an_export_stays_float(toy_pvg, toy_int8):
 
 
 @pytest.mark.slow
-def test_a_real_encoder_stays_close_to_float32_on_texts_that_it_was_not_calibrated_on():
-    folder = shutil.copytree(wassa_tf.load("base").folders[0], Path("base"))
-    calibrate_int8(folder, TRAIN["essay"][::6])
+def test_the_default_model_gives_its_pinned_int8_scores_and_stays_close_to_float32():
     columns = ["pred_empathy", "pred_distress"]
-    exact, rounded = (wassa_tf.load(folder, kind).predict(TEXTS) for kind in ("float32", "int8"))
+    exact, rounded = (wassa_tf.load("base", kind).predict(TEXTS) for kind in ("float32", "int8"))
+    # Kinds of CPU differ in the float arithmetic between the int8 products, and so a little here.
+    np.testing.assert_allclose(rounded[columns][:3], PINNED_INT8, atol=0.05)
     moved = (rounded[columns] - exact[columns]).abs()
     assert 0 < moved.mean(axis=None) < 0.05 and moved.max(axis=None) < 0.25
