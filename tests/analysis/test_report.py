@@ -134,6 +134,8 @@ def test_a_slope_on_large_numbers_is_shown_for_many_units(study):
     results, text = report_of(study, "income", task="empathy")
     slope = results["empathy"]["slope"]["difference"]
     assert f"Empathy was {10_000 * slope:.3f} higher for each 10,000 of income" in text
+    _, said = findings_of(study.assign(debt=-study["income"] + 1e6), "debt")
+    assert "lower for each 10,000 of debt" in said and "beta = -0." in said
 
 
 def test_the_band_is_the_interval_of_the_fitted_mean(study):

@@ -127,8 +127,8 @@ class _Outcome:
             verb = f"{verb.removesuffix('e')}ed" if found else f"did not clearly {verb}"
             return f"{verb} {where} ({statistics}){doubt}"
         value, rises = self._value(test), test["difference"] > 0
-        # After "lower" or "fell", every figure is a size, and has no minus sign.
-        sized = test if rises else display.multiplied(test, -1)
+        # After "lower" or "fell", a figure is a size, with no minus sign. Beta keeps its own.
+        sized = test if rises else display.multiplied(test, -1) | {"beta": test.get("beta")}
         size, _, interval = self._value(sized).partition(", ")
         figures = f"({interval}, {self._statistics(entry, sized)}){doubt}"
         direction = "higher" if rises else "lower"
