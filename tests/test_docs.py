@@ -60,7 +60,7 @@ def test_the_commands_and_snippets_run(page, wassa, llm, less_data):
     shutil.rmtree("saved_models", ignore_errors=True)  # an export is large
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_to_a_file_and_a_heading(page):
     for target, anchor in re.findall(
         r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")

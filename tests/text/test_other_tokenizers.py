@@ -120,7 +120,7 @@ def test_a_tokenizer_that_we_would_get_wrong_is_refused(toys, tmp_path, change, 
 @example(texts=SAMPLE)
 @example(texts=[" \u0928\u093c"])
 def test_ids_equal_those_of_transformers(name, texts):
-    if name == MULTILINGUAL:  # `transformers` may leave a separate accent, as docs/encoders.md says
+    if name == MULTILINGUAL:  # `transformers` may drop an accent that is typed separately
         texts = [unicodedata.normalize("NFC", text) for text in texts]
     ours, theirs = real(name)
     expected = [

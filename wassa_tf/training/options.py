@@ -86,7 +86,7 @@ class Options:
     with_traits: bool | None = _recipe(bool, "Our systems: also read the writers' nine traits.")
     behaviour: bool | None = _recipe(
         bool,
-        "Our systems: ignore typing and people's identity, and learn from the model-written texts. "
+        "Our systems: ignore typing and people's identity, and use the shipped tuned encoder. "
         "Turn it off for a task that is about those things.",
         negatable=True,
     )
