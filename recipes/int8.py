@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wassa_tf.behaviour.checking import check_results, check_texts
+from wassa_tf.behaviour.checking import check_results, check_rows
 from wassa_tf.errors import InputError
 from wassa_tf.models.folder import Model, read_model, update_model, write_int8
 from wassa_tf.runtime import INT8
@@ -17,7 +17,9 @@ from wassa_tf.training.card import write_card
 _POINTS = 6  # the limits are for a scale of 1 to 7, and changes on other scales are brought to it
 
 
-def calibrate_int8(folder: str | Path, texts: Sequence[str]) -> None:
+def calibrate_int8(
+    folder: str | Path, texts: Sequence[str], messages: Sequence[str] | None = None
+) -> None:
     """Store in a model's folder what scoring needs to run it in int8, replacing any earlier result.
 
     This changes the model's hash in `pred_model`. int8 is not its default until `measure_int8`.
@@ -26,12 +28,15 @@ def calibrate_int8(folder: str | Path, texts: Sequence[str]) -> None:
         folder: The model's folder.
         texts: Long and short texts like those that it will score: about 5,000 tokens in all. Each
             token takes 30 kB of memory. Only averages over all of them are stored.
+        messages: For a model that reads context, the message that each answers.
 
     Example:
         >>> calibrate_int8("my-model", essays[:30] + answers[:100])
     """
     model = read_model(Path(folder))
     scorer = _predictor(model, "float32").scorer  # which starts TensorFlow
+    import tensorflow as tf
+
     from recipes.int8_calibration import calibrate
     from wassa_tf.encoder.cache import rows_of
     from wassa_tf.encoder.live import whole_depth
@@ -42,19 +47,23 @@ def calibrate_int8(folder: str | Path, texts: Sequence[str]) -> None:
         raise InputError(f"int8 needs one encoder with frozen layers, which {folder} lacks.")
     essays, writer = graph_inputs(pd.DataFrame({"essay": list(texts)}))
     essays, status = scorer.screen(essays)
-    essays, writer = essays[status == 0], writer[status == 0]
-    if not len(essays):
+    before = tf.constant(messages or [""] * len(texts))
+    inputs = [values[status == 0] for values in (essays, writer, before)]
+    if not len(inputs[0]):
         raise InputError("The model would score none of those texts. Give some typical ones.")
-    rows = [row for p in scorer.preprocessors for row in rows_of(p.windows(essays, writer)[1])]
+    rows = [row for p in scorer.preprocessors for row in rows_of(p.windows(*inputs)[1])]
     write_card(write_int8(model, calibrate(scorer.heads[0].checkpoint, depth, rows)))
 
 
-def measure_int8(folder: str | Path, essays: Sequence[str]) -> Metrics:
+def measure_int8(
+    folder: str | Path, essays: Sequence[str], messages: Sequence[str] | None = None
+) -> Metrics:
     """Compare int8 with float32, and record in the folder whether int8 may be its default.
 
     Args:
         folder: A model's folder, after `calibrate_int8`.
         essays: Texts that it was not calibrated on. The short texts of `wassa check` are added.
+        messages: As for `calibrate_int8`.
 
     Returns:
         What is recorded: the "changes", each beside its limit, and "within_limits".
@@ -66,15 +75,17 @@ def measure_int8(folder: str | Path, essays: Sequence[str]) -> Metrics:
     if not model.has_int8:
         raise InputError(f"{folder} is not calibrated for int8. Call calibrate_int8 first.")
     tasks = list(model.tasks.values())
-    short_texts, count = list(check_texts(tasks)), len(essays)
+    short_texts, count = check_rows(tasks), len(essays)
+    rows = pd.concat([pd.DataFrame({"text": essays, "message": messages or ""}), short_texts])
+    columns = {"text_column": "text", "context_column": "message" if messages else None}
     exact, rounded = (
-        _predictor(model, precision).predict(essays + short_texts)
+        _predictor(model, precision).predict(rows.reset_index(drop=True), **columns)
         for precision in ("float32", INT8)
     )
     changes = []
     if scores := [task for task in tasks if isinstance(task, Score)]:
-        columns, ranges = [task.predicted for task in scores], [np.ptp(t.ends) for t in scores]
-        moved = (rounded[columns] - exact[columns]).abs() * _POINTS / ranges
+        names, ranges = [task.predicted for task in scores], [np.ptp(t.ends) for t in scores]
+        moved = (rounded[names] - exact[names]).abs() * _POINTS / ranges
         changes += [
             (f"in a score, the mean over {count:,} essays", moved[:count].mean().max(), 0.05),
             ("in a score, the largest among them", moved[:count].max(axis=None), 0.25),
@@ -84,8 +95,8 @@ def measure_int8(folder: str | Path, essays: Sequence[str]) -> Metrics:
                 0.25,
             ),
         ]
-    if columns := [task.predicted for task in tasks if task not in scores]:
-        share = (rounded[columns] != exact[columns]).mean().max()
+    if names := [task.predicted for task in tasks if task not in scores]:
+        share = (rounded[names] != exact[names]).mean().max()
         changes.append(("the share of texts whose class changes", share, 0.05))
     before, after = (
         np.array([row["value"] for kinds in check.values() for row in kinds.values()], float)

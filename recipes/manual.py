@@ -11,7 +11,7 @@ from wassa_tf.models.catalogue import shipped_folders
 from wassa_tf.models.folder import read_model
 
 ROOT = Path(__file__).parent.parent
-_MODELS = ("fast", "base", "large", "multilingual")
+_MODELS = ("fast", "base", "large", "multilingual", "replies")
 _TABLE = re.compile(r"(<!-- figures: (.+?) -->\n)(?:\|.*\n)*")
 
 

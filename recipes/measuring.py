@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from wassa_tf.behaviour.checking import check_results, check_texts
+from wassa_tf.behaviour.checking import check_results, check_rows
 from wassa_tf.models.folder import read_model, update_model
 from wassa_tf.models.scorer import restore_head
+from wassa_tf.schema import CONTEXT_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.tasks import Metrics
 from wassa_tf.training import fitting
@@ -50,7 +51,8 @@ def predict_texts(plan: Plan, heads: Sequence[Head], texts: Sequence[str]) -> pd
 
 def checked(plan: Plan, heads: Sequence[Head]) -> Metrics:
     """The results of `wassa check` for `plan`'s `heads`."""
-    return check_results(predict_texts(plan, heads, check_texts(plan.tasks)), plan.tasks)
+    rows = check_rows(plan.tasks).rename(columns={"text": "essay", "message": CONTEXT_COLUMNS[0]})
+    return check_results(fitting.predict(plan, heads, rows), plan.tasks)
 
 
 def add_to_card(folder: Path, **figures: object) -> None:

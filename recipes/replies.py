@@ -1,156 +1,134 @@
-"""Building the shipped `replies`, and measuring it beside a plain ridge on the same encoder."""
+"""Building the shipped `replies`: tune its encoder on pairs, fit its heads, and measure it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
-from sklearn.linear_model import Ridge
-from sklearn.metrics import f1_score
 
-from recipes import studies
-from recipes.measuring import add_to_card, checked, joined, kept, saved_heads, trained
+from recipes import reply_studies
+from recipes.int8 import calibrate_int8, measure_int8
+from recipes.measuring import Row, add_to_card, checked, joined, kept, saved_heads, trained
+from recipes.reply_studies import EPITOME, EXCHANGES, MESSAGE, MODEL_LABELLED, SETS, TASKS, TURNS
+from recipes.tuning import TuningSettings, tune
+from recipes.written import written
 from wassa_tf.corpora import splits
+from wassa_tf.encoder.tuning import TUNING, Tuning
 from wassa_tf.metrics.assessment import assess
-from wassa_tf.schema import CONTEXT_COLUMNS, CONTEXT_TURNS
+from wassa_tf.systems.cloze.invariance import edited_sets
+from wassa_tf.systems.cloze.recipe import ClozeRecipe, recipe_for
 from wassa_tf.systems.head import Head
-from wassa_tf.systems.job import Job
-from wassa_tf.tasks import Task
-from wassa_tf.tasks.shipped import SUPPORT_TASKS, TURN_TASKS
+from wassa_tf.tasks import Metrics, Task
+from wassa_tf.tasks.shipped import FIT, RESPONSIVENESS, SUPPORT_TASKS, TURN_TASKS
 from wassa_tf.training import fitting
-from wassa_tf.training.options import Options
-from wassa_tf.training.plan import Plan, make_plan
+from wassa_tf.training.plan import Plan
 
-TASKS = [TURN_TASKS[2], *TURN_TASKS[:2], *SUPPORT_TASKS]
-COMPONENTS, PENALTY = 200, 4.0
+_TUNING = TuningSettings(frozen_layers=3, learning_rate=1e-3, rank=32)
+_REPEATS = {"model-labelled": 3, EPITOME: 2}  # in tuning's one epoch: the scarce labels come again
+_EXCHANGES_FITTED = 5000  # of those that tuning saw: the regression for `fit` needs no more
+_REPLIES_EDITED = 300
 LIMITS = [
-    "It scores what a reply shows to a reader, as raters judged it, and not what its writer feels.",
-    "It learnt from chats about news and from peer support on Reddit. Clinicians' and chatbots' "
-    "replies were not among them.",
+    "It scores what a reply shows to a reader, and not what its writer feels.",
+    "`shown_empathy`, `intensity`, `polarity`, `warmth`, `understanding` and `exploration` rest on "
+    "people's ratings, and are measured on those alone. Model-labelled texts also taught "
+    "`shown_empathy`, `warmth` and `exploration`.",
+    "`responsiveness`, `reflection`, `advice` and `self_focus` rest on model labels. Their figures "
+    "and intervals show agreement with those labels, and no person's ratings have checked them.",
+    "`fit` rests on which message real replies were written to, and on model labels for "
+    "model-written ones. It takes the odds to be even before it reads them.",
+    "Its real replies are from chats about news or one's life, and from peer support on Reddit. "
+    "Those of counsellors and chatbots were model-written.",
 ]
-
-
-def with_and_without_context(plan: Plan, heads: Sequence[Head], rows: pd.DataFrame) -> pd.DataFrame:
-    alone = fitting.predict(plan, heads, rows.drop(columns=list(CONTEXT_COLUMNS)))
-    return fitting.predict(plan, heads, rows).join(alone.add_prefix("alone_"))
-
-
-def ridge_inputs(plan: Plan, head: Any, rows: pd.DataFrame, context: bool) -> np.ndarray:
-    """A turn's features; with `context`, also its length and the two turns before, compressed."""
-    read = Job((), rows, rows, 0, fitting.encoders_for(plan)).read(rows, head)
-    assert read.context is not None
-    own = head.standard(read.features[0]).numpy()
-    if not context:
-        return own
-    pca, given = PCA(COMPONENTS, random_state=0).fit(own), read.context.given.numpy()
-    earlier = head.standard(read.context.features).numpy()
-    parts = [pca.transform(earlier[:, n]) * given[:, n, None] for n in range(CONTEXT_TURNS)]
-    length = np.log1p(rows["essay"].str.split().str.len().to_numpy(np.float32))[:, None]
-    return np.hstack([own, *parts, length])
-
-
-def ridge(
-    inputs: pd.DataFrame, train: pd.DataFrame, test: pd.DataFrame, tasks: Sequence[Task]
-) -> pd.DataFrame:
-    fit = Ridge(PENALTY).fit(inputs.loc[train.index], train[[task.true for task in tasks]])
-    return pd.DataFrame(
-        fit.predict(inputs.loc[test.index]), test.index, [task.predicted for task in tasks]
-    )
-
-
-def r(
-    rows: pd.DataFrame, predictions: pd.DataFrame, tasks: Sequence[Task], prefix: str = ""
-) -> str:
-    found = [rows[task.true].corr(predictions[prefix + task.predicted]) for task in tasks]
-    return f"{joined(found)} (mean {np.mean(found):.3f})"
 
 
 def build(name: str, corpora: Path, work: Path) -> Path:
     """Build the model `name` from `corpora` in the folder `work`, and say where it is there."""
-    data = [studies.turns(corpora), studies.epitome(corpora)]
-    options = Options(TASKS, system=name, conversation_column="conversation_id")
-    dev_file = studies.turns(corpora, "dev").source
-    plan = fitting.screened(make_plan(options, [*data, studies.written_replies()], dev_file))
+    # Naming the encoder keeps the model that is being replaced out of its own successor.
+    plan = _tuned(reply_studies.untuned_plan(corpora, recipe_for(name).reading.encoder), work)
     folder = trained(plan, work)
-    assert plan.data.dev is not None
-    train, heads = plan.data.train, saved_heads(plan, folder)
-    dev = plan.data.dev.set_axis(plan.data.dev.index + len(train))
-    turns, replies = (train[train["study"] == corpus.title] for corpus in data)
-    on_dev = with_and_without_context(plan, heads, dev)
+    heads, train, dev = saved_heads(plan, folder), plan.data.train, plan.data.dev
+    assert dev is not None
 
     def fold(rest: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:
-        return with_and_without_context(plan, fitting.fit_heads(plan, rest, rest[:0], 0), held_out)
+        return _with_and_without_context(plan, fitting.fit_heads(plan, rest, rest[:0], 0), held_out)
 
-    every = pd.concat([turns, dev])
-    of_turns = pd.DataFrame(ridge_inputs(plan, heads[0], every, True), every.index)
-    of_replies = pd.DataFrame(ridge_inputs(plan, heads[0], replies, False), replies.index)
-    plain_dev = ridge(of_turns, turns, dev, TURN_TASKS)
-    ours, plain_turns, plain_replies = [], [], []
-    for number, split in enumerate(
-        splits.cross_validation(train, 5, splits.measurable(train, TASKS))
-    ):
-        ours.append(kept(work / f"fold-{number}.parquet", partial(fold, *split)))
-        rest, held_out = ([side[side["study"] == one.title] for one in data] for side in split)
-        plain_turns.append(ridge(of_turns, rest[0], held_out[0], TURN_TASKS))
-        plain_replies.append(ridge(of_replies, rest[1], held_out[1], SUPPORT_TASKS))
-    folds = pd.concat(ours).sort_index()
-
-    def row(
-        name: str,
-        rows: pd.DataFrame,
-        found: pd.DataFrame,
-        plain: pd.DataFrame,
-        tasks: Sequence[Task],
-    ) -> list[str]:
-        return [name, r(rows, found, tasks), r(rows, found, tasks, "alone_"), r(rows, plain, tasks)]
-
-    def macro_f1(predictions: pd.DataFrame, prefix: str = "") -> str:
-        levels = (
-            predictions.loc[replies.index]
-            .filter(like="pred_")
-            .select_dtypes(float)
-            .round()
-            .clip(0, 2)
-        )
-        return joined(
-            [
-                f1_score(replies[task.true], levels[prefix + task.predicted], average="macro")
-                for task in SUPPORT_TASKS
-            ]
-        )
-
-    plain = pd.concat(plain_replies)
-    table = [
-        ["measured on", "with context", "each reply alone", "a plain ridge"],
-        row(
-            "turns, folds: r of intensity / polarity / shown_empathy",
-            turns,
-            folds,
-            pd.concat(plain_turns),
-            TURN_TASKS,
-        ),
-        row("turns, development set: the same", dev, on_dev, plain_dev, TURN_TASKS),
-        row(
-            "EPITOME, folds: r of warmth / understanding / exploration",
-            replies,
-            folds,
-            plain,
-            SUPPORT_TASKS,
-        ),
-        [
-            "EPITOME, folds: macro-F1 of the nearest level",
-            macro_f1(folds),
-            macro_f1(folds, "alone_"),
-            macro_f1(plain),
-        ],
+    folds = splits.cross_validation(train, 3, splits.measurable(train, TASKS))
+    found = pd.concat(
+        kept(work / f"fold-{number}.parquet", partial(fold, *split))
+        for number, split in enumerate(folds)
+    )
+    held_out, check = train.loc[found.index], checked(plan, heads)
+    rows = [
+        *_correlations("turns, development set", dev, _with_and_without_context(plan, heads, dev)),
+        *_held_out_figures(held_out, found),
+        *_of_the_check(check),
     ]
-    measured_on = f"5 folds by conversation or post ({len(folds):,} replies)"
-    figures = assess(train.loc[folds.index], folds, plan.tasks) | {
-        "audit": {},
-        "measured_on": measured_on,
-    }
-    add_to_card(folder, **figures, check=checked(plan, heads), studies=table, limits=LIMITS)
+    words = f"the sixth of the conversations that tuning never saw, in folds ({len(found):,} rows)"
+    figures = assess(held_out, found, plan.tasks) | {"audit": {}, "measured_on": words}
+    table = [["measured on", name], *rows]
+    add_to_card(folder, **figures, check=check, studies=table, limits=LIMITS)
+    typical = written("reply_sets")[::35]
+    calibrate_int8(folder, typical["text"].tolist(), typical["message"].tolist())
+    measure_int8(folder, dev["essay"].tolist(), dev[MESSAGE].tolist())
     return folder
+
+
+def _tuned(plan: Plan, work: Path) -> Plan:
+    """`plan` on its tuned encoder, which is made in `work` unless it is there."""
+    ((tasks, recipe),), rows, path = plan.heads, plan.data.train, work / TUNING
+    assert isinstance(recipe, ClozeRecipe)
+    # Attention helps a user's own ratings. For those that tuning learnt, the means hold it all.
+    recipe = replace(recipe, attention_layer=None, attention_share=0.0)
+    is_labelled = rows[RESPONSIVENESS.taught].notna() & (rows["pairing"] == "own")
+    if not path.exists():
+        repeats = rows["study"].where(rows["pairing"] == "own").mask(is_labelled, "model-labelled")
+        texts = rows.loc[rows.index.repeat(repeats.map(_REPEATS).fillna(1))].query("~is_held_out")
+        targets = {task: task.targets(texts[task.taught]) for task in tasks}
+        tune(recipe, _TUNING, texts.assign(epochs=1), targets, fitting.encoders_for(plan), path)
+    recipe = replace(recipe, reading=replace(recipe.reading, tuning=Tuning.of(path)))
+    plenty = rows[(rows["study"] == EXCHANGES) & ~rows["is_held_out"]]
+    plenty = plenty[plenty[RESPONSIVENESS.taught].isna()].sample(frac=1, random_state=0)
+    data = replace(plan.data, train=rows.drop(plenty.index[_EXCHANGES_FITTED:]))
+    alike = edited_sets(rows["essay"][rows["study"] == SETS], _REPLIES_EDITED)
+    return replace(plan, data=data, heads=[(tasks, recipe)], alike=alike)
+
+
+def _with_and_without_context(
+    plan: Plan, heads: Sequence[Head], rows: pd.DataFrame
+) -> pd.DataFrame:
+    rated = rows[splits.measurable(rows, [task for task in TASKS if task != FIT])]
+    alone = fitting.predict(plan, heads, rated.assign(**{MESSAGE: ""}))
+    return fitting.predict(plan, heads, rows).join(alone.add_prefix("alone_"))
+
+
+def _correlations(
+    name: str, rows: pd.DataFrame, found: pd.DataFrame, tasks: Sequence[Task] = TURN_TASKS
+) -> Iterator[Row]:
+    names = " / ".join(task.name for task in tasks)
+    for prefix, words in (("", f"r of {names}"), ("alone_", "the same with no context")):
+        rs = [rows[task.true].corr(found[prefix + task.predicted]) for task in tasks]
+        yield [f"{name}: {words}", joined(rs, 2)]
+
+
+def _held_out_figures(rows: pd.DataFrame, found: pd.DataFrame) -> Iterator[Row]:
+    study = rows["study"]
+    yield from _correlations("turns, held out", rows[study == TURNS], found)
+    yield from _correlations("EPITOME, held out", rows[study == EPITOME], found, SUPPORT_TASKS)
+    name = "model labels of real replies, held out"
+    yield from _correlations(name, rows[study != SETS], found, MODEL_LABELLED)
+    real = rows.assign(fit=found[FIT.predicted])[rows[FIT.true].notna()]
+    pairs = real.pivot_table("fit", ["study", "thread", "essay"], "pairing").dropna()
+    higher = (pairs["own"] > pairs["wrong"]) + (pairs["own"] == pairs["wrong"]) / 2
+    for name, share in higher.groupby("study").mean().items():
+        yield [f"{name}, held out: fit is higher with a reply's own message", joined([share], 2)]
+
+
+def _of_the_check(check: Metrics) -> Iterator[Row]:
+    for task, kinds in check["tasks"].items():
+        for kind, figures in kinds.items():
+            if figures["measure"] == "preference":
+                words = f"{task} prefers the attentive reply to: {kind}"
+                yield [words, joined([figures["value"]], 2)]
+            elif figures["measure"] == "order":
+                yield [f"{task} puts in order: {kind}", joined([figures["value"]], 2)]

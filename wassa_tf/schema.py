@@ -27,8 +27,8 @@ AGE_BANDS = (25, 40, 60)
 # A longer essay keeps its row, and gets a note instead of a score.
 MAX_ESSAY_CHARACTERS = 100_000
 
-# How many messages before a reply a model can read, and how much of the end of each.
-CONTEXT_TURNS, CONTEXT_CHARACTERS = 2, 240
+# How many messages before a reply any model can read, and how much of the end of each.
+CONTEXT_TURNS, CONTEXT_CHARACTERS = 2, 600
 CONTEXT_COLUMNS = ("context_1", "context_2")  # in a corpus: the latest first
 
 # What `pred_note_codes` can hold, joined by ";", and what each means. Programs go by these codes:
@@ -40,6 +40,7 @@ NOTES = {
     "no_answer": "not scored: a placeholder, and not an answer",
     "cut": "cut: only part of the text was read",
     "short": "short: too few words for a reliable score",
+    "no_context": "no context: read alone, so the scores cannot tell whether it suits its message",
     "unfamiliar": "unfamiliar: unlike any text that the model was checked on",
     "text_only": "scored from text alone",
     "details_missing": "writer's details missing",

@@ -17,7 +17,7 @@ EMPATHY, DISTRESS, EMOTION = SHIPPED.values()
 
 def distinct_texts(task):
     """Each text once, with the first of its groups."""
-    return text_table([task]).drop_duplicates("text", ignore_index=True)
+    return text_table([task]).drop_duplicates(["text", "message"], ignore_index=True)
 
 
 def kinds_of(task, predict):
@@ -184,3 +184,10 @@ def test_the_command_prints_a_users_model_as_json_or_a_table(wassa, toy_pvg, mon
     assert ran.status == 0
     lines = [line.split() for line in ran.out.splitlines()]
     assert all(" ".join(row).split() in lines for row in check_table(results)[1])
+
+
+@pytest.mark.parametrize(("level", "share"), [(0.5, 1.0), (1.0, 0.5), (1.5, 0.0)])
+def test_a_preference_is_the_share_of_messages_whose_attentive_reply_wins(level, share):
+    kinds = kinds_of(Score("responsiveness", (0, 2)), by_group({"sting": level}, otherwise=1.0))
+    assert (kinds["sting"]["value"], kinds["sting"]["passed"]) == (share, share == 1)
+    assert kinds["canned"]["value"] == 0.5

@@ -26,7 +26,8 @@ def wordings_in(folder):
     for path in folder.rglob("*.tsv"):
         lines = path.read_text(encoding="utf-8").splitlines()
         rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
-        found |= {" ".join(words(row.get("text") or "")) for row in rows}
+        columns = "text", "message", "attentive", "canned"
+        found |= {" ".join(words(row.get(name) or "")) for row in rows for name in columns}
     return found - {""}
 
 

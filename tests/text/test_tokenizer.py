@@ -1,5 +1,6 @@
 import functools
 
+import numpy as np
 import pytest
 import tensorflow as tf
 from hypothesis import example, given, settings
@@ -9,7 +10,7 @@ from tokenizers import ByteLevelBPETokenizer
 from tests.text.corpora import read_texts, wassa_essays
 from wassa_tf.encoder.checkpoint import ROBERTA_BASE, find_checkpoint
 from wassa_tf.encoder.tokenizers.bpe import LONGEST_WORD_BYTES, Tokenizer
-from wassa_tf.encoder.windows import make_windows
+from wassa_tf.encoder.windows import make_pair_windows, make_windows
 
 # Letters too new for one library or the other are left out with the unassigned code points.
 ANY = st.characters(exclude_categories=["Cs", "Cn"])
@@ -72,6 +73,10 @@ def test_an_endless_word_loses_no_byte(toy_encoder, toy_reference):
     assert toy_reference.decode(ours(toy_encoder)([word])[0]) == word
 
 
+def ragged(rows):
+    return tf.ragged.constant(rows, tf.int32, row_splits_dtype=tf.int32)
+
+
 @pytest.mark.parametrize(
     ("long_text", "expected"),
     [
@@ -83,15 +88,28 @@ def test_an_endless_word_loses_no_byte(toy_encoder, toy_reference):
     ],
 )
 def test_long_text_is_cut_or_spread_and_keeps_its_suffix(toy_encoder, long_text, expected):
-    def ragged(rows):
-        return tf.ragged.constant(rows, tf.int32, row_splits_dtype=tf.int32)
-
     tokens, suffixes = ragged([[7], list(range(10, 19)), []]), ragged([[], [99], []])
     windows = make_windows(Tokenizer(toy_encoder), tokens, 7, long_text, suffixes)
     rows = tf.RaggedTensor.from_tensor(windows.ids, windows.lengths).to_list()
     assert rows == [[0, 7, 2], *([0, *ids, 99, 2] for ids in expected), [0, 2]]
     assert windows.segment_ids.numpy().tolist() == [0, *[1] * len(expected), 2]
     assert windows.was_cut.numpy().tolist() == [False, len(expected) == 1, False]
+
+
+def test_each_window_of_a_reply_starts_with_the_end_of_its_message(toy_encoder):
+    random, tokenizer = np.random.default_rng(0), Tokenizer(toy_encoder)
+    messages, replies = (
+        [random.integers(5, 99, random.integers(most)).tolist() for _ in range(60)]
+        for most in (9, 30)
+    )
+    windows = make_pair_windows(tokenizer, ragged(messages), ragged(replies), 15, "parts")
+    read = [[] for _ in replies]
+    rows = tf.RaggedTensor.from_tensor(windows.ids, windows.lengths).to_list()
+    for source, row in zip(windows.segment_ids.numpy(), rows, strict=True):
+        start = [0, *messages[source][-5:], 2]
+        assert (row[: len(start)], row[-1], len(row) <= 15) == (start, 2, True)
+        read[source] += row[len(start) : -1]
+    assert read == replies
 
 
 @pytest.mark.parametrize("add_prefix_space", [False, True])

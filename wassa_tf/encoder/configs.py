@@ -10,8 +10,10 @@ from wassa_tf.encoder.checkpoint import (
     find_checkpoint,
 )
 from wassa_tf.encoder.tuning import Tuning
+from wassa_tf.schema import CONTEXT_CHARACTERS
 
 LONG_TEXT = ("head", "tail", "middle", "sliding", "parts")
+_CHARACTERS_OF_A_TURN_ALONE = 240
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,13 @@ class PreprocessorConfig:
     non_answers: bool = True  # nor does "no comment" or "idk"
     writer_sentences: bool = False
     tuning: Tuning | None = None  # our own changes to the encoder's weights, or the whole encoder
+    strip_markdown: bool = False
+    with_message: bool = False  # each window starts with the message that the text answers
+
+    @property
+    def context_characters(self) -> int:
+        """How much of the end of an earlier turn is read. Older models encode each turn alone."""
+        return CONTEXT_CHARACTERS if self.with_message else _CHARACTERS_OF_A_TURN_ALONE
 
     def checkpoint(self) -> Checkpoint:
         """The encoder that reads the windows. It is downloaded if it has to be."""

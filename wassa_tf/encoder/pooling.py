@@ -45,8 +45,9 @@ class FrozenPool:
             tuple(tuple(map(checkpoint.layer, group)) for group in groups)
             for groups in (pooling.means, pooling.masks)
         )
-        mask_id = shared_tokenizer(checkpoint.folder, checkpoint.revision).mask_id
-        return cls(means, masks, mask_id, reading.cloze.count("<mask>"), checkpoint.width)
+        tokenizer = shared_tokenizer(checkpoint.folder, checkpoint.revision)
+        settings = means, masks, tokenizer.mask_id, reading.cloze.count("<mask>"), checkpoint.width
+        return ReplyPool(*settings, tokenizer.end_id) if reading.with_message else cls(*settings)
 
     @property
     def depth(self) -> int:
@@ -66,7 +67,7 @@ class FrozenPool:
         return self.width * (len(self.means) + self.mask_count * len(self.masks))
 
     def pool(self, states: States) -> tf.Tensor:
-        means = {n: states.packing.mean(states.after(n)) for n in set().union(*self.means)}
+        means = {n: self._mean(states, n) for n in set().union(*self.means)}
         features = [tf.add_n([means[n] for n in group]) / len(group) for group in self.means]
         if self.masks:
             rows, whole = tf.where(states.ids == self.mask_id)[:, 0], self.whole
@@ -76,3 +77,23 @@ class FrozenPool:
             at_masks = {n: tf.reshape(tf.cast(x, tf.float32), shape) for n, x in found.items()}
             features += [tf.add_n([at_masks[n] for n in g]) / len(g) for g in self.masks]
         return tf.concat(features, axis=1)
+
+    def _mean(self, states: States, layer: int) -> tf.Tensor:
+        return states.packing.mean(states.after(layer))
+
+
+@dataclass(frozen=True)
+class ReplyPool(FrozenPool):
+    """Its means leave out the message that starts each window, however long that is.
+
+    The reply's own tokens have attended to the message, so they hold what matters of it.
+    """
+
+    end_id: int
+
+    def _mean(self, states: States, layer: int) -> tf.Tensor:
+        packing, values = states.packing, states.after(layer)
+        is_end = tf.cast(tf.gather(states.ids, packing.rows) == self.end_id, tf.int32)
+        in_reply = packing.pack(tf.cumsum(is_end, axis=1, exclusive=True))[:, None] > 0
+        weights = tf.cast(in_reply, values.dtype)
+        return packing.mean(values * weights) / packing.mean(weights)

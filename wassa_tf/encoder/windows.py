@@ -44,6 +44,28 @@ def make_windows(
     return Windows(ids, suffix_end[:, 0] + 2, segment_ids, was_cut, lengths)
 
 
+def make_pair_windows(
+    tokenizer: SubwordTokenizer,
+    messages: tf.RaggedTensor,
+    tokens: tf.RaggedTensor,
+    max_tokens: int,
+    long_text: str,
+) -> Windows:
+    """Lay out `<s> message </s> text </s>`. The message's end is in each window of its text."""
+    most = max_tokens // 3
+    windows = make_windows(tokenizer, tokens, max_tokens - most - 1, long_text)
+    before = make_windows(tokenizer, messages, most + 2, "tail")
+    first, lengths = (tf.gather(part, windows.segment_ids) for part in (before.ids, before.lengths))
+    # Each place takes its id from the message's row, and after that from the text's, less its <s>.
+    joined = tf.concat([first, windows.ids[:, 1:]], axis=1)
+    total = lengths + windows.lengths - 1
+    place = tf.range(tf.maximum(tf.reduce_max(total), 0))[None]
+    index = tf.where(place < lengths[:, None], place, place - lengths[:, None] + tf.shape(first)[1])
+    ids = tf.gather(joined, tf.minimum(index, tf.shape(joined)[1] - 1), batch_dims=1)
+    ids = tf.where(place < total[:, None], ids, tokenizer.pad_id)
+    return windows._replace(ids=ids, lengths=total)
+
+
 def _spans(lengths: tf.Tensor, room: tf.Tensor, long_text: str) -> tuple[tf.Tensor, ...]:
     """For each window: its text, its first token there, and how many tokens it takes."""
     excess = tf.maximum(lengths - room, 0)

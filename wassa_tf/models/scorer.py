@@ -8,13 +8,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.encoder.live import Encoders
 from wassa_tf.models import notes
 from wassa_tf.schema import CONTEXT_TURNS, NOTES, WITHOUT_LEXICONS, WRITER_COLUMNS, WRITER_RANGES
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.details import writer_columns
-from wassa_tf.systems.head import SHORT, UNFAMILIAR, Head
-from wassa_tf.systems.preprocessor import preprocessor_for
+from wassa_tf.systems.head import NO_CONTEXT, SHORT, UNFAMILIAR, Head
+from wassa_tf.systems.preprocessor import ends_of, preprocessor_for
 from wassa_tf.systems.pvg.head import PvgHead
 from wassa_tf.systems.recipe import Recipe
 from wassa_tf.systems.spec import HeadSpec
@@ -22,6 +23,7 @@ from wassa_tf.systems.tuned.head import TunedHead
 from wassa_tf.text.screening import SCORED, Screen
 
 Outputs = dict[str, tf.Tensor]
+_NOTED = {"short": SHORT, "no_context": NO_CONTEXT, "unfamiliar": UNFAMILIAR}
 _shared_screen = functools.cache(Screen)
 
 
@@ -32,9 +34,10 @@ def screen_for(recipes: Sequence[Recipe]) -> Screen:
     return _shared_screen(english_only, any(reading.non_answers for reading in readings))
 
 
-def screened_context(screen: Screen, context: tf.Tensor) -> tf.Tensor:
-    """`context` as `screen` gives it. A turn that would get no score counts as none."""
-    texts, status = screen(tf.reshape(context, [-1]))
+def screened_context(screen: Screen, context: tf.Tensor, reading: PreprocessorConfig) -> tf.Tensor:
+    """What `reading` takes of `context`. A turn that `screen` would not pass counts as none."""
+    # Cut before the screen, as a file's earlier turns are, so that a server gives the same score.
+    texts, status = screen(ends_of(tf.reshape(context, [-1]), reading.context_characters))
     return tf.reshape(tf.where(status == SCORED, texts, ""), [-1, CONTEXT_TURNS])
 
 
@@ -120,7 +123,7 @@ class Scorer(keras.layers.Layer):
             ]
             pools = [pool for head in heads for pool in head.pools]
             if any(head.spec.recipe.reads_context for head in heads):
-                earlier = screened_context(self.screen, context)
+                earlier = screened_context(self.screen, context, preprocessor.reading)
                 read = preprocessor.read_with_context(texts, writer, earlier, self.encoders, pools)
             else:
                 read = preprocessor.read(texts, writer, self.encoders, pools)
@@ -141,7 +144,7 @@ class Scorer(keras.layers.Layer):
             outputs |= results
 
         remarks = list(cut_notes.values())
-        for code, output in (("short", SHORT), ("unfamiliar", UNFAMILIAR)):
+        for code, output in _NOTED.items():
             if flags := [of_head[output] for of_head in raw.values() if output in of_head]:
                 remarks.append(notes.Note(code, tf.reduce_any(flags, axis=0), NOTES[code]))
         if columns := [name for head in self.heads for name in head.spec.recipe.writer_columns]:

@@ -16,7 +16,7 @@ from wassa_tf import __version__
 from wassa_tf.errors import WassaError
 from wassa_tf.files import draft_folder, publish_numbered
 from wassa_tf.runtime import INT8, refuse_forked
-from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS, WRITER_COLUMNS
+from wassa_tf.schema import CONTEXT_TURNS, WRITER_COLUMNS
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.serving.signatures import (
     CONTEXT_INPUTS,
@@ -101,7 +101,7 @@ def _archive(predictor: Predictor, requests: dict[str, Tensors]) -> keras.export
         shape = tf.shape(inputs["essay"])
         unknown, blank = tf.fill(shape, math.nan), tf.fill(shape, "")
         details = [inputs.get(name, unknown) for name in WRITER_COLUMNS]
-        context = [_end_of(inputs[it]) if it in inputs else blank for it in CONTEXT_INPUTS]
+        context = [inputs.get(name, blank) for name in CONTEXT_INPUTS]
         return score(inputs["essay"], tf.stack(details, axis=1), tf.stack(context, axis=1))
 
     def strict(inputs: Tensors) -> Tensors:
@@ -133,13 +133,6 @@ def _archive(predictor: Predictor, requests: dict[str, Tensors]) -> keras.export
     return archive
 
 
-def _end_of(messages: tf.Tensor) -> tf.Tensor:
-    """Cut as a file's earlier turns are, before the screen, so that both get the same score."""
-    lengths = tf.strings.length(messages, unit="UTF8_CHAR")
-    starts = tf.maximum(lengths - CONTEXT_CHARACTERS, 0)
-    return tf.strings.substr(messages, starts, lengths - starts, unit="UTF8_CHAR")
-
-
 def _trial_requests(predictor: Predictor) -> dict[str, Tensors]:
     essays = {"essay": tf.constant(_TRIAL_ESSAYS)}
     writer = {
@@ -154,9 +147,8 @@ def _trial_requests(predictor: Predictor) -> dict[str, Tensors]:
     }
     if predictor.reads_context:
         # As if the essays were one conversation.
-        turns = [essay[-CONTEXT_CHARACTERS:] for essay in _TRIAL_ESSAYS]
         context = {
-            name: tf.constant([*[""] * back, *turns[:-back]])
+            name: tf.constant([*[""] * back, *_TRIAL_ESSAYS[:-back]])
             for back, name in enumerate(CONTEXT_INPUTS, 1)
         }
         inputs = essays | context | (writer if predictor.writer_columns else {})

@@ -15,7 +15,7 @@ from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Task
 
 # Outputs that a head may add: which essays need a note. No task's name has a space.
-SHORT, UNFAMILIAR = "is short", "is unfamiliar"
+SHORT, NO_CONTEXT, UNFAMILIAR = "is short", "has no context", "is unfamiliar"
 
 
 @dataclass

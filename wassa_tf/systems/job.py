@@ -12,6 +12,8 @@ import pandas as pd
 import tensorflow as tf
 
 from wassa_tf.encoder.cache import CachedEncoders
+from wassa_tf.encoder.configs import PreprocessorConfig
+from wassa_tf.encoder.windows import Windows
 from wassa_tf.schema import CONTEXT_COLUMNS, WRITER_COLUMNS
 from wassa_tf.systems.head import Head
 from wassa_tf.systems.preprocessor import Encoded, preprocessor_for
@@ -71,6 +73,11 @@ def graph_inputs(corpus: pd.DataFrame) -> tuple[tf.Tensor, tf.Tensor]:
     """The essays of `corpus`, and its writers' details, with NaN for any that it lacks."""
     writer = corpus.reindex(columns=WRITER_COLUMNS).to_numpy(np.float32)
     return tf.constant(corpus["essay"].tolist(), tf.string), tf.constant(writer)
+
+
+def windows_of(corpus: pd.DataFrame, reading: PreprocessorConfig) -> Windows:
+    """The token ids in which `reading` lays out the essays of `corpus`."""
+    return preprocessor_for(reading).windows(*graph_inputs(corpus), context_of(corpus)[:, 0])[1]
 
 
 def context_of(corpus: pd.DataFrame) -> tf.Tensor:

@@ -12,11 +12,12 @@ from wassa_tf.encoder.configs import PreprocessorConfig
 from wassa_tf.encoder.live import Encoders
 from wassa_tf.encoder.pooling import Pool
 from wassa_tf.encoder.roberta import shared_tokenizer
-from wassa_tf.encoder.windows import Windows, make_windows
-from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS
+from wassa_tf.encoder.windows import Windows, make_pair_windows, make_windows
+from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.systems.writer_sentences import writer_sentences
 from wassa_tf.text.blinding import Blinder
 from wassa_tf.text.cleaning import Cleaner
+from wassa_tf.text.markdown import without_markdown
 
 shared_blinder = functools.cache(Blinder)
 
@@ -31,6 +32,7 @@ class Encoded(NamedTuple):
     features: list[tf.Tensor]  # for each pool, [essays, size]
     was_cut: tf.Tensor
     lengths: tf.Tensor  # of the texts, in tokens
+    has_message: tf.Tensor  # whether each was read together with the message that it answers
     context: EarlierTurns | None = None
 
 
@@ -49,9 +51,15 @@ class Preprocessor(keras.layers.Layer):
             self.cloze_ids = tf.constant(ids[:-1])
         self.built = True
 
-    def windows(self, texts: tf.Tensor, writer: tf.Tensor) -> tuple[tf.Tensor, Windows]:
-        texts = texts if self.cleaner is None else self.cleaner(texts)
-        suffixes = None
+    def windows(
+        self, texts: tf.Tensor, writer: tf.Tensor, messages: tf.Tensor | None = None
+    ) -> tuple[tf.Tensor, Windows]:
+        """The cleaned `texts`, and their token ids. `messages` holds the one that each answers."""
+        texts, suffixes = self._cleaned(texts), None
+        tokens, layout = self.tokenizer(texts), (self.reading.max_tokens, self.reading.long_text)
+        if self.reading.with_message:
+            before = self.tokenizer(self._cleaned(_or_blank(messages, texts)))
+            return texts, make_pair_windows(self.tokenizer, before, tokens, *layout)
         if self.reading.writer_sentences:
             suffixes = self.tokenizer(writer_sentences(writer))
         elif self.cloze_ids is not None:
@@ -59,19 +67,28 @@ class Preprocessor(keras.layers.Layer):
             suffixes = tf.RaggedTensor.from_row_splits(
                 tf.tile(self.cloze_ids, [count]), tf.range(count + 1) * length, validate=False
             )
-        tokens, long_text = self.tokenizer(texts), self.reading.long_text
-        return texts, make_windows(
-            self.tokenizer, tokens, self.reading.max_tokens, long_text, suffixes
-        )
+        return texts, make_windows(self.tokenizer, tokens, *layout, suffixes)
+
+    def _cleaned(self, texts: tf.Tensor) -> tf.Tensor:
+        texts = without_markdown(texts) if self.reading.strip_markdown else texts
+        return texts if self.cleaner is None else self.cleaner(texts)
 
     def read(
-        self, texts: tf.Tensor, writer: tf.Tensor, encoders: Encoders, pools: Sequence[Pool]
+        self,
+        texts: tf.Tensor,
+        writer: tf.Tensor,
+        encoders: Encoders,
+        pools: Sequence[Pool],
+        messages: tf.Tensor | None = None,
     ) -> Encoded:
         """Identical essays are encoded once. An essay's windows are averaged."""
+        messages = _or_blank(messages, texts)
         keys = texts + writer_sentences(writer) if self.reading.writer_sentences else texts
+        if self.reading.with_message:
+            keys = messages + "\x00" + keys  # the screen leaves no NUL in a text
         distinct, which = tf.unique(keys)
         first = tf.math.unsorted_segment_min(tf.range(tf.size(keys)), which, tf.size(distinct))
-        text, windows = self.windows(tf.gather(texts, first), tf.gather(writer, first))
+        text, windows = self.windows(*(tf.gather(x, first) for x in (texts, writer, messages)))
         features = [
             tf.gather(tf.math.segment_mean(encoded, windows.segment_ids), which)
             for encoded in encoders.encode(self.checkpoint, pools, windows)
@@ -79,7 +96,7 @@ class Preprocessor(keras.layers.Layer):
         text, was_cut, lengths = (
             tf.gather(values, which) for values in (text, windows.was_cut, windows.text_lengths)
         )
-        return Encoded(text, features, was_cut, lengths)
+        return Encoded(text, features, was_cut, lengths, messages != "")
 
     def read_with_context(
         self,
@@ -89,14 +106,15 @@ class Preprocessor(keras.layers.Layer):
         encoders: Encoders,
         pools: Sequence[Pool],
     ) -> Encoded:
-        """`read`, and the end of each earlier turn in `context`, [essays, CONTEXT_TURNS].
+        """`read`, with the earlier turns in `context`, [essays, CONTEXT_TURNS].
 
-        Each turn is encoded alone, so one that is also among `texts` costs nothing more.
+        A reply and the turn before it share a window. A model of format 3 instead encodes each
+        turn alone, so that one which is also among `texts` costs nothing more.
         """
-        count, earlier = tf.size(texts), tf.reshape(context, [-1])
-        excess = tf.strings.length(earlier, unit="UTF8_CHAR") - CONTEXT_CHARACTERS
-        lengths = tf.fill(tf.shape(earlier), CONTEXT_CHARACTERS)
-        earlier = tf.strings.substr(earlier, tf.maximum(excess, 0), lengths, unit="UTF8_CHAR")
+        if self.reading.with_message:
+            return self.read(texts, writer, encoders, pools, context[:, 0])
+        count = tf.size(texts)
+        earlier = ends_of(tf.reshape(context, [-1]), self.reading.context_characters)
         given = earlier != ""
         # The text itself stands in for a turn that is not there, and is then masked.
         earlier = tf.where(given, earlier, tf.repeat(texts, CONTEXT_TURNS))
@@ -107,7 +125,19 @@ class Preprocessor(keras.layers.Layer):
             tf.reshape(given, [-1, CONTEXT_TURNS]),
         )
         own = [features[:count] for features in both.features]
-        return Encoded(both.text[:count], own, both.was_cut[:count], both.lengths[:count], turns)
+        text, was_cut, lengths = both.text[:count], both.was_cut[:count], both.lengths[:count]
+        return Encoded(text, own, was_cut, lengths, turns.given[:, 0], turns)
+
+
+def ends_of(texts: tf.Tensor, characters: int) -> tf.Tensor:
+    """The last so many `characters` of each of `texts`."""
+    lengths = tf.strings.length(texts, unit="UTF8_CHAR")
+    starts = tf.maximum(lengths - characters, 0)
+    return tf.strings.substr(texts, starts, lengths - starts, unit="UTF8_CHAR")
+
+
+def _or_blank(messages: tf.Tensor | None, texts: tf.Tensor) -> tf.Tensor:
+    return tf.zeros_like(texts) if messages is None else messages
 
 
 def preprocessor_for(reading: PreprocessorConfig) -> Preprocessor:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -37,9 +37,11 @@ class Score(Task):
         name: As for `Task`.
         scale: The lowest and the highest possible label. None lets any number pass.
         column: As for `Task`.
+        needs_context: It is about a reply and its message together, so a lone reply gets none.
     """
 
     scale: Scale | None = None
+    needs_context: bool = field(default=False, kw_only=True)
 
     kind: ClassVar[str] = "score"
     no_label: ClassVar[float] = math.nan

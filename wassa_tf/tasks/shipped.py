@@ -1,4 +1,4 @@
-"""The tasks of the WASSA shared tasks' essays, which the default models predict."""
+"""The tasks that the shipped models predict: for essays, and then for replies."""
 
 from wassa_tf.tasks.classes import OneOf
 from wassa_tf.tasks.score import Score
@@ -25,3 +25,7 @@ SUPPORT_TASKS = (
     Score("understanding", (0.0, 2.0), column="interpretations"),
     Score("exploration", (0.0, 2.0), column="explorations"),
 )
+# How a reply answers its message. Each is its expected level, but `fit`, which is a probability.
+RESPONSIVENESS = Score("responsiveness", (0.0, 2.0))
+FIT = Score("fit", (0.0, 1.0), needs_context=True)
+MOVE_TASKS = tuple(Score(name, (0.0, 2.0)) for name in ("reflection", "advice", "self_focus"))

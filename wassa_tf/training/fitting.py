@@ -48,7 +48,7 @@ def screened(plan: Plan) -> Plan:
             )
         corpus = corpus.assign(essay=pd.array([text.decode() for text in texts], dtype="str"))
         if CONTEXT_COLUMNS[0] in corpus:
-            turns = screened_context(screen, context_of(corpus)).numpy()
+            turns = screened_context(screen, context_of(corpus), plan.heads[0][1].reading).numpy()
             corpus[list(CONTEXT_COLUMNS)] = [[text.decode() for text in row] for row in turns]
         return corpus[status == 0].reset_index(drop=True)
 

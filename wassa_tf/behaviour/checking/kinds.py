@@ -19,7 +19,7 @@ class Kind:
 
     Args:
         name: What the table calls it.
-        measure: "gap", "order", "gain", "drift", "range" or "accuracy".
+        measure: "gap", "order", "preference", "gain", "drift", "range" or "accuracy".
         group: The texts under test.
         reference: The texts that they are paired with, or "" if there are none.
         limit: The least gap or share, or the most of another measure, in the task's own points.
@@ -33,11 +33,12 @@ class Kind:
 
 
 def kinds_for(task: Task) -> list[Kind]:
-    """The kinds that name `task`, then those that hold for every task."""
+    """The kinds that name `task`, then those for every task that a text has by itself."""
+    is_of_a_text = not (isinstance(task, Score) and task.needs_context)
     return [
         Kind(row["kind"], row["measure"], row["group"], row["reference"], _limit(row, task))
         for row in read_wordings("kinds")
-        if not row["task"] or (row["task"] == task.name and _can_measure(row, task))
+        if (row["task"] == task.name and _can_measure(row, task) if row["task"] else is_of_a_text)
     ]
 
 

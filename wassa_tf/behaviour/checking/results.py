@@ -13,7 +13,7 @@ from wassa_tf.tasks import Figures, OneOf, Score, SeveralOf, Task
 
 # A model must not pass a kind by declining to score its hard texts.
 _MOST_UNSCORED = 0.1
-HIGHER_IS_BETTER = ("gap", "order", "accuracy")
+HIGHER_IS_BETTER = ("gap", "order", "preference", "accuracy")
 
 
 class _Measured(NamedTuple):
@@ -32,7 +32,7 @@ def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Figures
         tasks: What the model predicts.
     """
     texts = text_table(tasks)
-    places, distinct = pd.factorize(texts["text"])
+    places, distinct = pd.MultiIndex.from_frame(texts[["text", "message"]]).factorize()
     missing = [task.predicted for task in tasks if task.predicted not in predictions]
     if missing or len(predictions) != len(distinct):
         found = f"no column {', '.join(missing)}" if missing else f"{len(predictions):,} rows"
@@ -40,12 +40,12 @@ def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Figures
             f"The predictions have {found}. Score each of the {len(distinct):,} texts that "
             "check_texts gives for the same tasks."
         )
-    by_task, unscored = {}, np.zeros(len(distinct), bool)
+    by_task, unscored = {}, np.ones(len(distinct), bool)
     for task in tasks:
         values, present = task.values(predictions, task.predicted)
         scored = texts.assign(value=pd.Series(values[places]).where(present[places]))
         by_task[task.name] = {kind.name: _figures(kind, task, scored) for kind in kinds_for(task)}
-        unscored |= ~present
+        unscored &= ~present  # a text that lacks only `fit` was scored
     verdicts = [figures["passed"] for kinds in by_task.values() for figures in kinds.values()]
     return {
         "texts": len(distinct),
@@ -60,7 +60,7 @@ def _figures(kind: Kind, task: Task, texts: pd.DataFrame) -> Figures:
     used = texts[texts["group"].isin([kind.group, kind.reference])]
     rows = used[used["group"] == kind.group].set_index("case")
     references = used[used["group"] == kind.reference].set_index("case")
-    if kind.reference:
+    if kind.reference and kind.measure != "order":
         rows["reference"] = references["value"]
 
     if kind.measure == "order":
@@ -108,6 +108,12 @@ def _order(rows: pd.DataFrame, references: pd.DataFrame) -> _Measured:
     return _Measured("order", in_order.stack().mean(), held, {"by_kind": by_kind})
 
 
+def _preference(rows: pd.DataFrame, _: float) -> _Measured:
+    """The share of messages for which the reference is the higher reply. A tie counts half."""
+    gaps = rows["reference"] - rows["value"]
+    return _Measured("preference", ((np.sign(gaps) + 1) / 2).mean(), gaps > 0, {"gap": gaps.mean()})
+
+
 def _gain(rows: pd.DataFrame, limit: float) -> _Measured:
     changes = rows["value"] - rows["reference"]
     return _Measured("gain", changes.mean(), changes <= limit, {})
@@ -127,7 +133,13 @@ def _range(rows: pd.DataFrame, limit: float) -> _Measured:
     return _Measured("range", means.max() - means.min(), ranges <= limit, {"by_identity": means})
 
 
-_OF_SCORES = {"gap": _gap, "gain": _gain, "drift": _drift, "range": _range}
+_OF_SCORES = {
+    "gap": _gap,
+    "preference": _preference,
+    "gain": _gain,
+    "drift": _drift,
+    "range": _range,
+}
 
 
 def _accuracy(rows: pd.DataFrame, task: OneOf | SeveralOf) -> _Measured:

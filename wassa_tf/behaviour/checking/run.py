@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wassa_tf.behaviour.checking import check_results, check_texts
+from wassa_tf.behaviour.checking import check_results, check_rows
 from wassa_tf.scoring.predictor import Predictor, load
 from wassa_tf.tasks import Figures
 
@@ -22,6 +22,7 @@ def check(model: str | Path | Predictor | None = None) -> Figures:
     """
     predictor = model if isinstance(model, Predictor) else load(model)
     tasks = predictor.tasks.values()
-    predictions = predictor.predict(check_texts(tasks))
+    context = "message" if predictor.reads_context else None
+    predictions = predictor.predict(check_rows(tasks), text_column="text", context_column=context)
     about = {"model": predictor.name, "precision": predictor.precision}
     return {**about, **check_results(predictions, tasks)}

@@ -8,7 +8,7 @@ _HEADER = (
     *("mean absolute", "failure rate", "unscored"),
 )
 _VERDICTS = {True: "pass", False: "FAIL", None: ""}
-_SHARES = ("order", "accuracy", "label changes")
+_SHARES = ("order", "preference", "accuracy", "label changes")
 
 
 def check_table(results: Figures) -> tuple[list[str], list[list[str]]]:

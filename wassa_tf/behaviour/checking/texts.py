@@ -23,18 +23,25 @@ class _Text(NamedTuple):
     case: int  # texts of one case are compared: they share an opening, an essay or a template
     part: str  # what figures are broken down by: a setting, an identity or the expected class
     text: str
+    message: str = ""  # that it answers
 
 
 def check_texts(tasks: Collection[Task]) -> list[str]:
     """The texts to score for a model that has `tasks`, always in the same order."""
-    return text_table(tasks)["text"].unique().tolist()
+    return check_rows(tasks)["text"].tolist()
+
+
+def check_rows(tasks: Collection[Task]) -> pd.DataFrame:
+    """Each `text` of `check_texts(tasks)`, beside the `message` that it answers, or ""."""
+    return text_table(tasks)[["text", "message"]].drop_duplicates(ignore_index=True)
 
 
 def text_table(tasks: Collection[Task]) -> pd.DataFrame:
     """The same texts, with a row for each group that one is in, and its case and part there."""
     kinds = [kind for task in tasks for kind in kinds_for(task)]
     needed = {kind.group for kind in kinds} | {kind.reference for kind in kinds}
-    texts = (*_answers(), *_stances(), *_sentences(), *_replies(), *_edits(), *_identities())
+    makers = _answers, _stances, _sentences, _replies, _exchanges, _moves, _edits, _identities
+    texts = [text for make in makers for text in make()]
     return pd.DataFrame([text for text in texts if text.group in needed], columns=_Text._fields)
 
 
@@ -77,6 +84,25 @@ def _replies() -> Iterator[_Text]:
     groups = _by_group("replies")
     pasted = [" ".join([phrase] * 3) for phrase in groups["stock phrase"]]
     return _numbered({**groups, "pasted phrase": pasted})
+
+
+def _exchanges() -> Iterator[_Text]:
+    """The wrong message's reply is the attentive one of the row before."""
+    rows = read_wordings("exchanges")
+    for case, row in enumerate(rows):
+        replies = row | {"wrong message": rows[case - 1]["attentive"]}
+        message = replies.pop("message")
+        yield from (_Text(kind, case, "", text, message) for kind, text in replies.items())
+
+
+def _moves() -> Iterator[_Text]:
+    """Each reply makes one move, and stands against the replies that make any other."""
+    for case, row in enumerate(read_wordings("moves")):
+        message = row.pop("message")
+        for move, text in row.items():
+            for other in row:
+                group = f"move: {'' if other == move else 'not '}{other}"
+                yield _Text(group, case, move, text, message)
 
 
 def _edits() -> Iterator[_Text]:

@@ -18,8 +18,8 @@ from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.cloze.invariance import invariance_penalty
 from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.ridge import Ridge, Rows
-from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.preprocessor import Encoded, preprocessor_for
+from wassa_tf.systems.job import Job, graph_inputs, windows_of
+from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
 
@@ -92,7 +92,7 @@ def _inputs(job: Job, head: ClozeHead) -> _Inputs:
     if attended := [task for task in job.tasks if task.name in head.attention]:
         # Before anything is read, so that one pass through the encoder serves every pool.
         rows = np.any([splits.labelled(job.train, task) for task in attended], axis=0)
-        _, windows = preprocessor_for(head.recipe.reading).windows(*graph_inputs(job.train[rows]))
+        windows = windows_of(job.train[rows], head.recipe.reading)
         job.encoders.fill(head.checkpoint, head.pools, rows_of(windows))
     read = job.read(job.train, head)
     if isinstance(job.start, ClozeHead):  # its kernels expect its own means and deviations
@@ -230,7 +230,7 @@ def _fit_attention(job: Job, head: ClozeHead, data: _Labelled) -> np.ndarray:
 
 
 def _fit_context(head: ClozeHead, task: Task, errors: Rows, folds: np.ndarray) -> np.ndarray:
-    """Earlier turns learn to mend the errors made without them, so a lone reply loses nothing."""
+    """For a model adapted from one that encodes each turn alone: they mend the reply's errors."""
     penalties = _CONTEXT_PENALTY * np.eye(errors.inputs.shape[1], dtype=np.float32)
     fit = Ridge(errors, None, penalties)
     head.context[task.name].set_weights(list(fit.linear))

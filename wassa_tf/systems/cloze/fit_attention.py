@@ -10,8 +10,7 @@ from wassa_tf.encoder.cache import Batch, rows_of
 from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.cloze.attention import MEMBERS, Attention
 from wassa_tf.systems.cloze.head import ClozeHead
-from wassa_tf.systems.job import Job, graph_inputs
-from wassa_tf.systems.preprocessor import preprocessor_for
+from wassa_tf.systems.job import Job, windows_of
 from wassa_tf.tasks import Score, Task
 
 _BATCH_SIZE = 32
@@ -35,7 +34,7 @@ def fit_attention(
 ) -> np.ndarray:
     """Returns each essay's logits from the member that left its fold out. Fold -1 teaches all."""
     attention, random = head.attention[task.name], np.random.default_rng(job.seed)
-    _, windows = preprocessor_for(head.recipe.reading).windows(*graph_inputs(essays))
+    windows = windows_of(essays, head.recipe.reading)
     rows, segment_ids = rows_of(windows), windows.segment_ids.numpy()
 
     def read(batch: np.ndarray) -> Batch:

@@ -2,13 +2,14 @@
 
 RoBERTa was trained to fill blanks, so its states at "makes me feel very ___" already hold a guess
 at the writer's feelings. One pass gives every task. A recipe may add `Attention` to the linear
-layers, or the turns before a reply.
+layers. For replies, each window holds the message too, in place of that sentence.
 
 One linear layer cannot fit both the studies' essays, whose self-ratings follow their words loosely,
 and brief or indirect answers. So the shipped models are a mixture of two experts: a learnt gate
 says how far each text is like such an answer, and adds that share of a second layer's output.
 """
 
+import math
 from collections.abc import Sequence
 
 import keras
@@ -20,7 +21,7 @@ from wassa_tf.systems.cloze.attention import Attention
 from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.stance import Stance
 from wassa_tf.systems.details import writer_columns
-from wassa_tf.systems.head import SHORT, UNFAMILIAR, Head
+from wassa_tf.systems.head import NO_CONTEXT, SHORT, UNFAMILIAR, Head
 from wassa_tf.systems.preprocessor import Encoded
 from wassa_tf.systems.spec import HeadSpec
 from wassa_tf.tasks import Score, Task
@@ -61,7 +62,7 @@ class ClozeHead(Head):
             if recipe.attention_layer is not None and self._weights_of(task)[1]:
                 name = f"attention_{number}"
                 self.attention[task.name] = Attention(self.checkpoint, recipe, task.units, name)
-            if recipe.with_context:
+            if recipe.with_context and not recipe.reading.with_message:
                 inputs = CONTEXT_TURNS * (size + 1)
                 self.context[task.name] = _dense(f"context_{number}", inputs, task.units)
         self.stance = Stance(size, recipe.stances, spec.tasks) if recipe.stances else None
@@ -124,10 +125,14 @@ class ClozeHead(Head):
                 raw = self.blend(task, inputs, raw, attention[task.name])
             if context is not None:
                 raw += self.context[task.name](context)
+            if self.recipe.with_context and isinstance(task, Score) and task.needs_context:
+                raw = tf.where(read.has_message[:, None], raw, math.nan)
             outputs[task.name] = raw
         if self.stance is not None:
             outputs = self.stance.pull(outputs, inputs[:, : self.pool.size])
         distance = tf.norm(self.whitening(pooled[:, : self.checkpoint.width]), axis=1)
+        if self.recipe.with_context and self.recipe.reading.with_message:
+            outputs[NO_CONTEXT] = ~read.has_message
         return outputs | {
             UNFAMILIAR: distance > self.spec.familiar_within,
             SHORT: read.lengths < self.recipe.reliable_tokens,

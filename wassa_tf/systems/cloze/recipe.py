@@ -14,7 +14,7 @@ SYSTEMS = {
     "base": "every task from one pass through roberta-base, read at a cloze",
     "large": "the same on roberta-large: more accurate, and over three times slower",
     "fast": "a small student of base, whose encoder comes with it and needs no download",
-    "replies": "base for the turns of a conversation, each read with the two before it",
+    "replies": "the turns of a conversation, each read together with the message that it answers",
     "multilingual": "every task from one pass through an encoder whose languages are aligned",
 }
 
@@ -48,7 +48,7 @@ class ClozeRecipe(Recipe):
     invariance_weight: float = 1.5  # of a text that must score as another does, to an essay's 1
     reliable_tokens: int = 0  # a text with fewer gets the note `short`
     stances: tuple[str, ...] = ()  # those that a model of format 3 recognises: see stance.py
-    with_context: bool = False  # also read the turns before each text
+    with_context: bool = False  # also read what came before each text
 
     kind: ClassVar[str] = "cloze"
     needs_held_out: ClassVar[bool] = False
@@ -112,8 +112,16 @@ _RECIPES = {
     ),
     "replies": replace(
         _BASE,
-        reading=replace(_ESSAYS, non_answers=False),  # "ok" and "idk" are real turns
-        pooling=Pooling(means=((-2,),), masks=((-1,),)),
+        reading=replace(
+            _ESSAYS,
+            max_tokens=384,
+            cloze="",
+            non_answers=False,  # "ok" and "idk" are real turns
+            strip_markdown=True,
+            with_message=True,
+        ),
+        pooling=Pooling(means=((-3,), (-5,))),
+        attention_layer=-3,
         attention_share=0.5,
         most_essays_a_writer=1000,  # raters label a turn, so no writer's use of a scale sways them
         reliable_tokens=0,  # a brief reply is as real as a long one
