@@ -43,7 +43,7 @@ BUILDS = {
     "large": Build(None, worry_weight=0.4, int8=False),
     "base": Build(TuningSettings(frozen_layers=4, share_kept=0.25), 3, teacher="large"),
     "multilingual": Build(TuningSettings(frozen_layers=6, share_kept=0.7), 2, teacher="large"),
-    "fast": Build(TuningSettings(0, 1e-3, 64, share_kept=0.7), 2, "base", is_student=True),
+    "fast": Build(TuningSettings(0, 1e-3, 64, share_kept=0.85), teacher="base", is_student=True),
 }
 
 
@@ -97,7 +97,7 @@ def with_tuned_encoder(plan: Plan, corpora: Path, work: Path) -> Plan:
     elif settings.is_student:
         teacher = untuned_plan(settings.teacher or "", corpora)
         teacher = replace(teacher, heads=[(TASKS, _shipped_recipe(teacher.system))])
-        student.distil(teacher, recipe, settings.tuning, settings.epochs, path)
+        student.distil(teacher, studies.unlabelled(corpora), recipe, settings.tuning, path)
     else:
         texts = _tuning_texts(plan, settings.epochs)
         targets = {task: task.targets(texts[task.taught]) for task in TASKS}

@@ -24,23 +24,25 @@ from wassa_tf.tasks import Score
 from wassa_tf.training import fitting
 from wassa_tf.training.plan import Plan
 
-_RECOMBINED = 4000
+_RECOMBINED = 6000
+# How often tuning sees a text. The other studies' texts come twice, and all the rest once.
+_REPEATS = {"WASSA 2022": 4, studies.ANSWERS: 5}
 
 
 def distil(
-    teacher: Plan, recipe: ClozeRecipe, settings: TuningSettings, epochs: int, path: Path
+    teacher: Plan, further: list[str], recipe: ClozeRecipe, settings: TuningSettings, path: Path
 ) -> None:
     """Tune a student, and store it.
 
     Args:
         teacher: The larger model's texts, and its recipe on its tuned encoder.
+        further: Texts with no label, so that the student follows the teacher on other subjects too.
         recipe: The student's.
         settings: How the student's layers are tuned.
-        epochs: Over the essays, the answers and their copies. The other texts are in the last one.
         path: The file to write. The teacher's outputs are kept beside it.
     """
-    texts = kept(path.with_name("taught.parquet"), lambda: _taught(teacher))
-    texts["epochs"] = np.where(texts["is_main"], epochs, 1)
+    texts = kept(path.with_name("taught.parquet"), lambda: _taught(teacher, further))
+    texts = texts.loc[texts.index.repeat(texts["repeats"])].assign(epochs=1)
     targets = {
         # A score's first output is the score. The classes' outputs follow the likeliest's name.
         task: texts[[f"pred_{name}" for name in names]].to_numpy(np.float32)
@@ -52,7 +54,7 @@ def distil(
     store_encoder(replace(recipe.reading, tuning=Tuning.of(changes)).checkpoint(), {}, path)
 
 
-def _taught(teacher: Plan) -> pd.DataFrame:
+def _taught(teacher: Plan, further: list[str]) -> pd.DataFrame:
     """Every text that the student may read, with the teacher's outputs for it."""
     assert teacher.alike is not None
     held_out = pd.concat(
@@ -63,11 +65,12 @@ def _taught(teacher: Plan) -> pd.DataFrame:
     # The main study's essays are few, and the student is judged on their like: they count thrice.
     sources = [*essays, *essays, *essays, *train["essay"][train["study"].isin(studies.RATED)]]
     copies = [*edited_sets(essays)["essay"], *teacher.alike["essay"]]
-    texts = list(dict.fromkeys([*train["essay"], *copies, *_recombined(sources)]))
+    texts = list(dict.fromkeys([*train["essay"], *copies, *_recombined(sources), *further]))
     heads = essay_figures.heads_without(teacher, held_out, teacher.tasks)
     taught = predict_texts(teacher, heads, texts).assign(essay=texts)
-    others = train["essay"][~train["study"].str.startswith(("WASSA", studies.ANSWERS))]
-    return taught.assign(is_main=~taught["essay"].isin(others)).dropna(subset="pred_empathy")
+    repeats = train["study"].map(_REPEATS).fillna(2).groupby(train["essay"]).max()
+    taught["repeats"] = taught["essay"].map(repeats).fillna(1)
+    return taught.dropna(subset="pred_empathy").reset_index(drop=True)
 
 
 def _recombined(essays: list[str]) -> list[str]:

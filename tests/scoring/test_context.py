@@ -286,7 +286,7 @@ def test_where_takes_any_of_a_columns_values_and_is_reported():
     results = wassa_tf.compare(rows, "arm", where={"wave": [1, "3"]}, report="report.html")
     kept = rows[rows["wave"] != 2].groupby("arm")["pred_x"].mean()
     assert [group["mean"] for group in results["x"]["groups"]] == pytest.approx(kept.tolist())
-    assert "Only rows where wave is 1 or 3" in Path("report.html").read_text("utf-8")
+    assert "by arm, where wave is 1 or 3" in Path("report.html").read_text("utf-8")
     for where, message in [
         ({"wave": 4}, "never holds '4'.*'1', '2', '3'"),
         ({"year": 1}, "no column 'year'"),
