@@ -58,17 +58,13 @@ class Destinations:
 
     def report(self, path: str | Path) -> "Destination":
         """Claim `path` for an HTML report."""
-        destination = Destination(Path(path), "--report", self)
-        self._claim(destination, (".html", ".htm"))
-        return destination
+        return self._claim(Destination(Path(path), "--report", self), (".html", ".htm"))
 
     def submission(self, path: str | Path) -> "Destination":
         """Claim `path` for a shared task's zip."""
-        destination = Destination(Path(path), "--submission", self)
-        self._claim(destination, (".zip",))
-        return destination
+        return self._claim(Destination(Path(path), "--submission", self), (".zip",))
 
-    def _claim(self, destination: "Destination", suffixes: tuple[str, ...]) -> None:
+    def _claim(self, destination: "Destination", suffixes: tuple[str, ...]) -> "Destination":
         path, option = destination.path, destination.option
         destination.refuse_an_input()
         if path.suffix.lower() not in suffixes and not path.is_dir():
@@ -81,6 +77,7 @@ class Destinations:
         self._options[destination.target] = option
         check_writable(destination.target if path.is_symlink() else path, option)
         destination.check()
+        return destination
 
 
 class Destination:

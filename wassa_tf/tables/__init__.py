@@ -1,1 +1,1 @@
-"""Reading and writing tables, column names and corpora. Nothing here imports TensorFlow."""
+"""Reading and writing tables, and finding their columns. Nothing here imports TensorFlow."""

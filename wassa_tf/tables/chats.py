@@ -1,7 +1,7 @@
 """Chat logs: a record with a list of messages becomes one row for each turn."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -90,14 +90,13 @@ def turns(records: Iterable[Fields], source: str) -> Iterator[Fields]:
 
 
 def _list_in(record: Fields) -> str:
-    present = [name for name in LISTS if name in record] or [LISTS[0]]
-    return next((name for name in present if isinstance(record.get(name), list)), present[0])
+    return _key_in(record, LISTS, lambda cell: isinstance(cell, list))
 
 
-def _key_in(fields: Fields, names: tuple[str, ...]) -> str:
+def _key_in(fields: Fields, names: tuple[str, ...], fits: Callable[[Any], bool] = bool) -> str:
     """The first of `names` that is filled. Parquet gives each message the fields of all others."""
     present = [name for name in names if name in fields] or [names[0]]
-    return next((name for name in present if fields.get(name)), present[0])
+    return next((name for name in present if fits(fields.get(name))), present[0])
 
 
 def _oldest_first(messages: list[Fields]) -> list[Fields]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -86,6 +86,11 @@ def find_column(columns: Iterable[object], name: str) -> str | None:
     return name if name in found else next(iter(found), None)
 
 
+def first_column(columns: Collection[object], names: Iterable[str]) -> str | None:
+    """The column of the first of `names` that `find_column` finds."""
+    return next(filter(None, (find_column(columns, name) for name in names)), None)
+
+
 def only_column(columns: Iterable[object], name: str, source: str) -> str | None:
     """Like `find_column`, for a column whose values matter: two matches are refused."""
     found = matching_columns(columns, name)
@@ -117,6 +122,11 @@ def cells_of(frame: pd.DataFrame, column: str) -> pd.Series:
 def essays_of(frame: pd.DataFrame, column: str) -> list[str]:
     """A column's cells as text. A cell that holds JSON gives the answer in it."""
     return [_essay_in(cell) for cell in cells_of(frame, column).tolist()]
+
+
+def texts_of(frame: pd.DataFrame, column: str | None) -> pd.Series:
+    """`essays_of` as a Series with the frame's index. With no `column`, every text is empty."""
+    return pd.Series("" if column is None else essays_of(frame, column), frame.index, str)
 
 
 def _essay_in(cell: object) -> str:

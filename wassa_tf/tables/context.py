@@ -1,12 +1,29 @@
 """What each row of a table replies to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from wassa_tf.errors import InputError
 from wassa_tf.schema import CONTEXT_CHARACTERS, CONTEXT_TURNS
-from wassa_tf.tables.columns import essays_of
+from wassa_tf.tables.columns import essays_of, requested_column
+
+
+def requested_context(
+    columns: Iterable[object], source: str, conversation: str | None, context: str | None
+) -> tuple[str | None, str | None]:
+    """Those of the `columns` of `source` that the user named, as `Context` takes them."""
+    if conversation is not None and context is not None:
+        raise InputError(
+            "Give --conversation-column, if earlier rows hold the turns before each row, or "
+            "--context-column, if a column holds the message that it answers. Not both."
+        )
+    if conversation is not None:
+        conversation = requested_column(columns, conversation, "--conversation-column", source)
+    if context is not None:
+        context = requested_column(columns, context, "--context-column", source)
+    return conversation, context
 
 
 class Context:

@@ -6,6 +6,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -40,7 +41,7 @@ _FAULTS = re.compile(r"(\b|_)(errors?|warnings?|failures?|failed)(\b|_)", re.IGN
 
 def read_json(content: Content) -> Rows:
     records = _records_of(content)
-    return read_turns(records, content.name) or _tabulated(records, content.name, None)
+    return read_turns(records, content.name) or _tabulated(records, content.name)
 
 
 def read_turns(records: Callable[[], Iterator[Record]], source: str) -> Rows | None:
@@ -49,7 +50,8 @@ def read_turns(records: Callable[[], Iterator[Record]], source: str) -> Rows | N
     if not first or any(map(chats.has_other_answers, first)):
         return None
     log.info("Reading %s as a chat log, with one row for each turn.", source)
-    return _tabulated(lambda: chats.turns(records(), source), source, chats.CONVERSATION)
+    rows = _tabulated(lambda: chats.turns(records(), source), source)
+    return replace(rows, conversation_column=chats.CONVERSATION)
 
 
 def _records_of(content: Content) -> Callable[[], Iterator[Record]]:
@@ -112,9 +114,7 @@ def _rank(name: str, items: list[Any]) -> tuple[bool, bool, bool, int]:
     return has_prose or names_text, is_wrapper, are_objects, -name.count(".")
 
 
-def _tabulated(
-    records: Callable[[], Iterator[Record]], source: str, conversation: str | None
-) -> Rows:
+def _tabulated(records: Callable[[], Iterator[Record]], source: str) -> Rows:
     kinds: dict[str, set[type]] = defaultdict(set)
 
     def row_of(record: Record) -> Row:
@@ -130,14 +130,7 @@ def _tabulated(
     # Early rows lack the columns that were first seen later.
     sample = {at: [*row, *[None] * (len(kinds) - len(row))] for at, row in sample.items()}
     dtypes = [dtype_for(seen) for seen in kinds.values()]
-    rows = Rows(
-        list(kinds),
-        count,
-        sample,
-        lambda: map(row_of, records()),
-        dtypes,
-        conversation_column=conversation,
-    )
+    rows = Rows(list(kinds), count, sample, lambda: map(row_of, records()), dtypes)
     # "user": null in one record says no more than its empty "user.name" does.
     parents = {name[: dot.start()] for name in kinds for dot in re.finditer(r"\.", name)}
     return rows.without(

@@ -72,9 +72,11 @@ class Table:
     def fingerprint(self) -> str:
         return self._content.fingerprint
 
-    def chunks(self, size: int | Callable[[], int], skip: int = 0) -> Iterator[pd.DataFrame]:
+    def chunks(
+        self, size: int | Callable[[], int], skip: int = 0, stop: int | None = None
+    ) -> Iterator[pd.DataFrame]:
         """Frames of at most `size` rows, indexed by row from 0. A function is asked each time."""
-        rows = islice(self._rows.read(), skip, None)
+        rows = islice(self._rows.read(), skip, stop)
         while batch := _take(rows, size if isinstance(size, int) else size()):
             yield self._frame(batch, range(skip, skip + len(batch)))
             skip += len(batch)

@@ -12,16 +12,6 @@ from wassa_tf.tables.reading import Table
 from wassa_tf.tables.writing import excel, parquet, statistics, text
 from wassa_tf.tables.writing.values import Chunks
 
-__all__ = [
-    "WRITERS",
-    "Chunks",
-    "check_fits",
-    "default_output",
-    "guards_formulas",
-    "is_standard_output",
-    "write_table",
-]
-
 WRITERS: dict[str, Callable[..., None]] = {
     ".csv": partial(text.write_delimited, separator=","),
     ".tsv": partial(text.write_delimited, separator="\t"),
@@ -53,7 +43,7 @@ def check_fits(table: Table, out: Path | str) -> None:
         excel.check_size(table.rows, len(table.columns))
         for chunk in table.chunks(_CHECKED_ROWS):
             excel.check_cells(chunk, table.name)
-    if _suffix(out) in statistics.PROGRAMS:
+    if _suffix(out) in statistics.SUFFIXES:
         statistics.check_size(table.rows, len(table.columns))
     if _suffix(out) == ".sav":
         for chunk in table.chunks(_CHECKED_ROWS):
@@ -82,9 +72,8 @@ def write_table(
         return
     if _suffix(out) not in WRITERS:
         raise InputError(f"The name {out} ends in none of {', '.join(WRITERS)}.")
-    labels = (
-        (column_labels or {}, value_labels or {}) if _suffix(out) in statistics.PROGRAMS else ()
-    )
+    has_labels = _suffix(out) in statistics.SUFFIXES
+    labels = (column_labels or {}, value_labels or {}) if has_labels else ()
     with atomic_file(Path(out)) as draft:
         WRITERS[_suffix(out)](chunks, draft, *labels)
 

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from wassa_tf.errors import InputError
-from wassa_tf.tables.cells import first_marked, text_of
-from wassa_tf.tables.writing.values import Chunks, as_text, rows_of
+from wassa_tf.tables.cells import text_of
+from wassa_tf.tables.writing.values import Chunks, as_text, refuse_long_cells, rows_of
 
 XLSX_ROWS = 1_048_575  # below the header
 XLSX_COLUMNS = 16_384
@@ -29,13 +29,9 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def check_cells(chunk: pd.DataFrame, source: str) -> None:
-    for _, column in chunk.items():
-        long = pd.Series([len(as_text(cell)) > XLSX_CHARACTERS for cell in column.tolist()])
-        if long.any():
-            raise InputError(
-                f"{first_marked(column, long, source)} is over the {XLSX_CHARACTERS:,} characters "
-                "that an Excel cell holds. Write .csv or .parquet instead."
-            )
+    limit = f"the {XLSX_CHARACTERS:,} characters that an Excel cell holds"
+    problem = f"is over {limit}. Write .csv or .parquet instead."
+    refuse_long_cells(chunk, source, lambda text: len(text) > XLSX_CHARACTERS, problem)
 
 
 def write_xlsx(chunks: Chunks, path: Path) -> None:

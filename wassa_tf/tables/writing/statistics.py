@@ -15,13 +15,13 @@ from typing import Any
 import pandas as pd
 
 from wassa_tf.errors import InputError, WassaError
-from wassa_tf.tables.cells import colliding_decimals, first_marked, listed, text_of
-from wassa_tf.tables.writing.values import Chunks, as_text, values_of
+from wassa_tf.tables.cells import colliding_decimals, listed, text_of
+from wassa_tf.tables.writing.values import Chunks, as_text, refuse_long_cells, values_of
 from wassa_tf.tables.writing.variables import SPSS, STATA, Naming, cut_to_bytes
 
 log = logging.getLogger(__name__)
 
-PROGRAMS = {".sav": SPSS, ".dta": STATA}
+SUFFIXES = (".sav", ".dta")
 MOST_ROWS, MOST_CELLS = 1_000_000, 20_000_000
 SPSS_TEXT_BYTES = 32_767
 _STATA_LABEL_CHARACTERS = 80
@@ -41,14 +41,9 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def check_spss_cells(chunk: pd.DataFrame, source: str) -> None:
-    for _, column in chunk.items():
-        sizes = pd.Series([len(as_text(cell).encode()) for cell in column.tolist()])
-        long = sizes > SPSS_TEXT_BYTES
-        if long.any():
-            raise InputError(
-                f"{first_marked(column, long, source)} is over the {SPSS_TEXT_BYTES:,} bytes that "
-                "an SPSS string holds. Write .csv, .dta or .parquet instead."
-            )
+    limit = f"the {SPSS_TEXT_BYTES:,} bytes that an SPSS string holds"
+    problem = f"is over {limit}. Write .csv, .dta or .parquet instead."
+    refuse_long_cells(chunk, source, lambda text: len(text.encode()) > SPSS_TEXT_BYTES, problem)
 
 
 def write_spss(
