@@ -1,11 +1,9 @@
 """`wassa label` and `wassa agreement`."""
 
 import json
-import math
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from typer import Argument, Option
 
 from wassa_tf.cli.shared_options import Force
@@ -81,14 +79,8 @@ def agreement(
 
     results = measure_agreement(first, second)
     if as_json:
-        figures = {
-            task: {"alpha": None if math.isnan(result.alpha) else result.alpha, "n": result.n}
-            for task, result in results.items()
-        }
-        typer.echo(json.dumps(figures))
+        print(json.dumps({task: result._asdict() for task, result in results.items()}))
         return
-    for task, result in results.items():
-        alpha = (
-            "undefined (no label differs)" if math.isnan(result.alpha) else f"{result.alpha:.3f}"
-        )
-        typer.echo(f"{task}: Krippendorff's alpha {alpha} over {result.n:,} essays")
+    for task, (alpha, n) in results.items():
+        figure = "undefined (no label differs)" if alpha is None else f"{alpha:.3f}"
+        print(f"{task}: Krippendorff's alpha {figure} over {n:,} essays")

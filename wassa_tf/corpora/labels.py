@@ -23,11 +23,11 @@ _SHARE_OF_THE_SCALE_USED = 0.8  # 2 to 7 passes for 1 to 7, and 1 to 5 does not
 
 
 def requested_kinds(
-    requests: Sequence[str | Task], every: Iterable[str] = SHIPPED
+    requests: str | Task | Sequence[str | Task], every: Iterable[str] = SHIPPED
 ) -> dict[str, Request]:
     """For each `NAME` or `NAME:KIND` in `requests`, its name and any kind. "all" is `every`."""
     kinds: dict[str, Request] = {}
-    for request in requests:
+    for request in [requests] if isinstance(requests, str | Task) else requests:
         if isinstance(request, Task):
             kinds[request.name] = request
             continue
@@ -54,6 +54,11 @@ def _is_part_of_a_word(character: str) -> bool:
     return character == "_" or unicodedata.category(character)[0] in "LMN"
 
 
+def check_scale(scale: Scale | None) -> None:
+    if scale is not None and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise InputError(f"--scale {scale[0]:g} {scale[1]:g} is no range. Give LOW, then HIGH.")
+
+
 def draft_task(
     name: str,
     kind: type[Task] | None,
@@ -72,8 +77,7 @@ def draft_task(
         scale: The scale that the user gave, if any.
         known: A task of this name that is shipped, or is in the model being adapted.
     """
-    if scale is not None and not -math.inf < scale[0] < scale[1] < math.inf:
-        raise InputError(f"--scale {scale[0]:g} {scale[1]:g} is no range. Give LOW, then HIGH.")
+    check_scale(scale)
     if kind is None:
         kind = kind_of_labels(cells)
         if isinstance(known, Score) or (known is None and scale and cells.nunique() == 2):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from wassa_tf.corpora.companions import frame_of, name_of
 from wassa_tf.corpora.details import log_coding
 from wassa_tf.corpora.labels import Request, draft_task, on_one_scale
 from wassa_tf.corpora.model_labels import class_columns, source_of
-from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
+from wassa_tf.corpora.reading import Corpus, label_cells, read_essays, with_columns_found
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import listed
 from wassa_tf.tables.columns import find_column, requested_column
@@ -68,21 +68,24 @@ def load_training_data(
         raise InputError("--label-column holds the labels of one task. Name it with --task.")
     corpora = [*studies, *filter(None, [dev])]
     tables = [frame_of(corpus.source) for corpus in corpora]
-    for setting, column in (columns or {}).items():
-        corpora = _with_column(corpora, tables, setting, column)
+    columns = columns or {}
+    for setting, column in columns.items():
+        _require_column(tables, corpora, column, "--" + setting.replace("_", "-"))
+    # Studies name their columns differently, so a file that lacks one of these finds its own.
+    corpora = [with_columns_found(*pair, columns) for pair in zip(corpora, tables, strict=True)]
     # A task's kind comes from its cells. Until those are found, any kind serves to name its column.
     unparsed = [
         Score(name, column=label_column or getattr(known.get(name), "column", None))
         for name in kinds
     ]
-    read = [read_essays(*pair, unparsed, details) for pair in zip(corpora, tables, strict=True)]
-    if label_column is not None:
-        _require_column([table for _, table in read], corpora, label_column, "--label-column")
-    frames = {corpus.title: essays for corpus, (essays, _) in zip(corpora, read, strict=True)}
+    frames, joined = {}, {}
+    for corpus, table in zip(corpora, tables, strict=True):
+        frames[corpus.title], joined[corpus.title] = read_essays(corpus, table, unparsed, details)
+    _require_column(list(joined.values()), corpora, label_column, "--label-column")
+    first_table = joined[studies[0].title]
 
     def cells_for(task: Task) -> dict[str, pd.Series]:
-        pairs = zip(corpora, read, strict=True)
-        return {corpus.title: label_cells(corpus, table, task) for corpus, (_, table) in pairs}
+        return {corpus.title: label_cells(corpus, joined[corpus.title], task) for corpus in corpora}
 
     tasks, model_labels = {}, []
     for wanted in unparsed:
@@ -92,15 +95,15 @@ def load_training_data(
         if not isinstance(task, Task):
             # An LLM's classes can be codes, which would otherwise be taken for a scale.
             column = str(cells[studies[0].title].name)
-            kind = task or (OneOf if class_columns(read[0][1], column) else None)
+            kind = task or (OneOf if class_columns(first_table, column) else None)
             task = draft_task(name, kind, typed, label_column, scale, known.get(name))
         _add_labels(task, cells, frames, studies, scale is not None)
         tasks[name] = task if task is request else _fitted(task, frames, studies)
-        _require_labels(tasks[name], frames, studies, read[0][1].columns)
+        _require_labels(tasks[name], frames, studies, first_table.columns)
         model_labels += [
             {"task": name, "study": study.title, "measures": not study.related, **source}
-            for study, (_, table) in zip(corpora, read, strict=True)
-            if (source := source_of(table, str(cells[study.title].name)))
+            for study in corpora
+            if (source := source_of(joined[study.title], str(cells[study.title].name)))
         ]
     for task in (extra for extra in also if extra.name not in tasks):
         for title, cells_there in cells_for(task).items():
@@ -139,24 +142,10 @@ def load_training_data(
     )
 
 
-def _with_column(
-    corpora: Sequence[Corpus], tables: Sequence[pd.DataFrame], setting: str, name: str | None
-) -> list[Corpus]:
-    """Studies name their columns differently, so a file that lacks this one finds its own."""
-    if name is not None:
-        _require_column(tables, corpora, name, "--" + setting.replace("_", "-"))
-    return [
-        replace(corpus, **{setting: name})  # type: ignore[arg-type]
-        if name and not getattr(corpus, setting) and find_column(table.columns, name)
-        else corpus
-        for corpus, table in zip(corpora, tables, strict=True)
-    ]
-
-
 def _require_column(
-    tables: Sequence[pd.DataFrame], corpora: Sequence[Corpus], name: str, option: str
+    tables: Sequence[pd.DataFrame], corpora: Sequence[Corpus], name: str | None, option: str
 ) -> None:
-    if not any(find_column(table.columns, name) for table in tables):
+    if name is not None and not any(find_column(table.columns, name) for table in tables):
         requested_column(tables[0].columns, name, option, corpora[0].title)
 
 

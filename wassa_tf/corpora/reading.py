@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,11 +13,11 @@ from wassa_tf.corpora.companions import ID_NAMES, Source, frame_of, name_of, wit
 from wassa_tf.corpora.details import check_coding, has_columns, parse_details
 from wassa_tf.corpora.groups import group_names
 from wassa_tf.corpora.writers import find_writer_column, writer_ids
-from wassa_tf.errors import InputError
 from wassa_tf.schema import CONTEXT_COLUMNS, DEMOGRAPHICS, TRAITS, WRITER_COLUMNS
 from wassa_tf.tables import columns
 from wassa_tf.tables.cells import quoted
-from wassa_tf.tables.context import Context
+from wassa_tf.tables.columns import texts_of
+from wassa_tf.tables.context import Context, requested_context
 from wassa_tf.tasks import Task
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,13 @@ class Corpus:
         return self.name or name_of(self.source)
 
 
+def with_columns_found(corpus: Corpus, table: pd.DataFrame, names: Mapping[str, Any]) -> Corpus:
+    """`corpus` with the settings in `names`, such as `text_column`, whose column `table` has."""
+    unset = {key: name for key, name in names.items() if name and not getattr(corpus, key)}
+    found = {key: name for key, name in unset.items() if columns.find_column(table.columns, name)}
+    return replace(corpus, **found)
+
+
 def read_corpus(
     corpus: Corpus, tasks: Sequence[Task] = (), details: Sequence[str] = ()
 ) -> pd.DataFrame:
@@ -104,13 +112,12 @@ def read_essays(
         if need_text
         else columns.find_column(table.columns, corpus.text_column or "essay")
     )
-    ids = next(filter(None, (columns.find_column(table.columns, name) for name in ID_NAMES)), None)
+    ids = columns.first_column(table.columns, ID_NAMES)
     writers = writer_ids(table, find_writer_column(table, corpus.writer_column, source))
     if corpus.path is not None and releases.renumbers_writers(corpus.path):
         writers = writers.mask(writers != "", f"{corpus.path.name}:" + writers)
-    essays = pd.DataFrame(
-        {"essay": _texts(table, text), "id": _texts(table, ids), "writer": writers, "study": source}
-    )
+    essays = pd.DataFrame({"essay": texts_of(table, text), "id": texts_of(table, ids)})
+    essays = essays.assign(writer=writers, study=source)
     if corpus.conversation_column or corpus.context_column:
         essays = essays.join(_threads(corpus, table, essays["essay"]))
     if gold is not None:
@@ -135,27 +142,15 @@ def label_cells(corpus: Corpus, table: pd.DataFrame, task: Task) -> pd.Series:
     if task.column and not column and (column := columns.find_column(table.columns, task.name)):
         notice = "%s has no column %s, so its labels are taken from %s."
         log.info(notice, source, quoted(task.column), quoted(column))
-    return _texts(table, None) if column is None else columns.cells_of(table, column)
+    return texts_of(table, None) if column is None else columns.cells_of(table, column)
 
 
 def _threads(corpus: Corpus, table: pd.DataFrame, essays: pd.Series) -> pd.DataFrame:
     """What each row replies to, and its `thread`: the conversation or the message that it is in."""
-    if corpus.conversation_column and corpus.context_column:
-        raise InputError("Give --conversation-column or --context-column, not both.")
-    options = {
-        "--conversation-column": corpus.conversation_column,
-        "--context-column": corpus.context_column,
-    }
-    conversation, message = (
-        name and columns.requested_column(table.columns, name, option, corpus.title)
-        for option, name in options.items()
-    )
+    named = corpus.conversation_column or None, corpus.context_column or None
+    conversation, message = requested_context(table.columns, corpus.title, *named)
     turns = Context(conversation, message)(table, essays.tolist())
-    threads = _texts(table, conversation or message).str.strip()
+    threads = texts_of(table, conversation or message).str.strip()
     # Two files number their conversations separately, but one message is one thread anywhere.
     threads = threads.mask((threads != "") & bool(conversation), f"{corpus.title}:" + threads)
     return pd.DataFrame(turns, table.index, list(CONTEXT_COLUMNS), str).assign(thread=threads)
-
-
-def _texts(table: pd.DataFrame, column: str | None) -> pd.Series:
-    return pd.Series("" if column is None else columns.essays_of(table, column), table.index, str)

@@ -62,10 +62,8 @@ RELEASES = (
 
 def release_of(path: Path) -> Release | None:
     name = path.name.lower()
-    for release in RELEASES:
-        if fnmatch(name, release.train) or fnmatch(name, release.dev):
-            return release
-    return None
+    found = (one for one in RELEASES if fnmatch(name, one.train) or fnmatch(name, one.dev))
+    return next(found, None)
 
 
 def terms_of(path: Path | None) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pandas as pd
 
 from wassa_tf.tables.cells import MISSING, folded
-from wassa_tf.tables.columns import essays_of, find_column, name_key, requested_column
+from wassa_tf.tables.columns import find_column, name_key, requested_column, texts_of
 
 _PEOPLE = ("writer", "participant", "author", "speaker", "person", "respondent", "user", "worker")
 # In order of preference.
@@ -58,7 +58,7 @@ def find_writer_column(frame: pd.DataFrame, requested: str | None, source: str) 
 
 def writer_ids(frame: pd.DataFrame, column: str | None) -> pd.Series:
     """The ids in `column` of `frame` as text, with "" where the writer is not known."""
-    ids = pd.Series("" if column is None else essays_of(frame, column), frame.index, str)
+    ids = texts_of(frame, column)
     return ids.str.strip().mask(ids.map(folded).isin(MISSING), "")
 
 

@@ -128,52 +128,39 @@ class Entrant:
                     "or RMSE."
                 )
         elif isinstance(own, OneOf | SeveralOf):
-            names = {it for label in set(labels) - {*own.classes} for it in split_label(label)}
+            names = {name for label in set(labels) - {*own.classes} for name in split_label(label)}
             if unknown := sorted(names.difference(own.classes)):
                 yield (
                     f"The labels of {task.name} include {listed(unknown, 8)}, which {self.name} "
                     "cannot predict. Those count against it."
                 )
 
-    def exposure(self, corpus: pd.DataFrame, tasks: Sequence[Task]) -> "Exposure":
-        """Which rows of `corpus` the models behind `tasks` met in training."""
-        models = dict.fromkeys(self.models[it.name] for it in tasks if it.name in self.models)
+    def exposure(self, corpus: pd.DataFrame, tasks: Sequence[Task]) -> tuple[np.ndarray, list[str]]:
+        """The rows whose essay and writer are new to its models, and warnings about the others."""
+        models = dict.fromkeys(self.models[task.name] for task in tasks if task.name in self.models)
+        if not models:
+            return np.ones(len(corpus), bool), []
         found = [seen_rows(corpus, model.arrays("essays")) for model in models]
         trained_on, picked_epoch, known_writer = (
-            np.any([np.zeros(len(corpus), dtype=bool), *(rows[kind] for rows in found)], axis=0)
+            np.any([rows[kind] for rows in found], axis=0)
             for kind in ("trained_on", "picked_epoch", "profiles")
         )
-        unseen = unseen_by_model(corpus, trained_on, known_writer) if found else ~trained_on
-        return Exposure(self.name, trained_on, picked_epoch, unseen)
-
-
-@dataclass(frozen=True)
-class Exposure:
-    """What the entrant `name` knows of the essays under evaluation, as masks of their rows."""
-
-    name: str
-    trained_on: np.ndarray
-    picked_epoch: np.ndarray
-    unseen: np.ndarray  # neither the essay nor its writer was in the training data
-
-    def warnings(self) -> list[str]:
-        """A sentence for each way in which this flatters the figures."""
-        said = []
-        if trained_on := self.trained_on.sum():
-            said.append(
-                f"{self.name} was trained on {trained_on:,} of these {len(self.unseen):,} essays, "
+        unseen, warnings = unseen_by_model(corpus, trained_on, known_writer), []
+        if count := trained_on.sum():
+            warnings.append(
+                f"{self.name} was trained on {count:,} of these {len(corpus):,} essays, "
                 "which inflates its figures on them and on their writers."
             )
-        if others := (~self.unseen & ~self.trained_on).sum():
-            said.append(
+        if others := (~unseen & ~trained_on).sum():
+            warnings.append(
                 f"{others:,} essays are new to {self.name}, but it was trained on their writers."
             )
-        if picked := (self.picked_epoch & ~self.trained_on).sum():
-            said.append(
+        if picked := (picked_epoch & ~trained_on).sum():
+            warnings.append(
                 f"{picked:,} of these essays picked the epoch of {self.name}, so its figures are "
                 "a little high."
             )
-        return said
+        return unseen, warnings
 
 
 def from_model(model: str | Path | Predictor | None, precision: str | None) -> Entrant:
@@ -183,7 +170,7 @@ def from_model(model: str | Path | Predictor | None, precision: str | None) -> E
     else:
         predictor = model if precision is None else Predictor(model.models, precision)
     models = dict(predictor.models)
-    identities = list(dict.fromkeys(it.identity for it in models.values()))
+    identities = list(dict.fromkeys(used.identity for used in models.values()))
     return Entrant(predictor.name, dict(predictor.tasks), models, identities, predictor)
 
 
@@ -197,11 +184,11 @@ def from_columns(made: pd.DataFrame, name: str) -> Entrant:
     if all(task.name in tasks for task in TURN_TASKS):  # these know the track's columns of labels
         tasks |= {task.name: task for task in TURN_TASKS}
     cells = made["pred_model"].dropna().astype(str).unique() if "pred_model" in made else ()
-    identities = [it for cell in cells for it in identities_in(cell) if "@" in it]
+    identities = [part for cell in cells for part in identities_in(cell) if "@" in part]
     models: dict[str, Model] = {}
     for model in filter(None, map(model_with, identities)):  # some may be on another machine
         models = {name: model for name in model.tasks if name in tasks} | models
-    tasks |= {it: model.tasks[it] for it, model in models.items()}
+    tasks |= {task: model.tasks[task] for task, model in models.items()}
     return Entrant(name, tasks, models, identities, made=made)
 
 

@@ -48,8 +48,8 @@ def prediction_columns(frame: pd.DataFrame, text_column: str | None, source: str
     """The pred_* columns of `frame`, or those of `text_column` if several questions were scored."""
     columns = _columns_after("pred", frame, source)
     names = [str(name) for name in frame.columns]
-    questions = [it.removesuffix("_pred_note") for it in names if it.endswith("_pred_note")]
-    questions = [it for it in questions if find_column(names, it)]
+    starts = [name.removesuffix("_pred_note") for name in names if name.endswith("_pred_note")]
+    questions = [start for start in starts if find_column(names, start)]
     if text_column and (question := find_column(questions, text_column)):
         columns |= _columns_after(f"{question}_pred", frame, source)
     columns.pop("pred_text_column", None)  # which would pass for a task

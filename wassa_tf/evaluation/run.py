@@ -1,7 +1,6 @@
 """Evaluating a model, or a file of predictions, against labelled essays."""
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +10,9 @@ import pandas as pd
 
 from wassa_tf import __version__
 from wassa_tf.corpora.companions import Source, frame_of, name_of
-from wassa_tf.corpora.labels import requested_kinds
+from wassa_tf.corpora.labels import check_scale, requested_kinds
 from wassa_tf.corpora.leaks import Overlap, overlap
-from wassa_tf.corpora.reading import Corpus, label_cells, read_essays
+from wassa_tf.corpora.reading import Corpus, label_cells, read_essays, with_columns_found
 from wassa_tf.destinations import Destinations
 from wassa_tf.errors import InputError
 from wassa_tf.evaluation import entrants
@@ -88,10 +87,10 @@ def evaluate(
     check_precision(precision)
     if model is not None and predictions is not None:
         raise InputError("Give --model or --predictions, not both. --against compares two.")
-    if scale is not None and not -math.inf < scale[0] < scale[1] < math.inf:
-        raise InputError(f"--scale {scale[0]:g} {scale[1]:g} is no range. Give LOW, then HIGH.")
+    check_scale(scale)
     trains = [train] if isinstance(train, Source) else list(train or ())
-    paths = [it for it in (data, gold, predictions, against, *trains) if isinstance(it, str | Path)]
+    inputs = data, gold, predictions, against, *trains
+    paths = [path for path in inputs if isinstance(path, str | Path)]
     to_report = None if report is None else Destinations(paths, force).report(report)
 
     table, context = frame_with_context(data, conversation_column, context_column)
@@ -102,7 +101,7 @@ def evaluate(
     first = sides[0]
     if run := [side for side in sides if side.predictor is not None]:
         context.read_by(run[0].name, any(side.reads_context for side in run))
-    wanted = [_for_labels(it, scale, label_column) for it in _wanted_tasks(first, task)]
+    wanted = [_for_labels(own, scale, label_column) for own in _wanted_tasks(first, task)]
     if label_column is not None and len(wanted) > 1:
         raise InputError("--label-column holds the labels of one task. Name it with --task.")
     named = {wanted[0].name: label_column} if label_column else {}
@@ -118,8 +117,8 @@ def evaluate(
     corpus, tasks = _labelled(study, table, wanted, sides, all_needed=_requests(task) != [])
 
     exposures = [side.exposure(corpus, tasks) for side in sides]
-    warnings = [line for exposure in exposures for line in exposure.warnings()]
-    unseen = [exposure.unseen for exposure in exposures]
+    warnings = [line for _, lines in exposures for line in lines]
+    unseen = [rows for rows, _ in exposures]
     if trains:
         shared = _overlap_with(trains, corpus, text, writer_column)
         unseen[0] = unseen[0] & shared.unseen
@@ -183,9 +182,8 @@ def _entrants(
         return [first], text
     second = entrants.from_either(against, table, text, precision)
     if first.name == second.name:  # such as old/scores.csv and new/scores.csv
-        names = [
-            str(it) if isinstance(it, str | Path) else first.name for it in (predictions, against)
-        ]
+        given = predictions, against
+        names = [str(side) if isinstance(side, str | Path) else first.name for side in given]
         if names[0] == names[1]:
             names = [f"{names[0]} (first)", f"{names[1]} (second)"]
         first, second = replace(first, name=names[0]), replace(second, name=names[1])
@@ -247,7 +245,7 @@ def _labelled(
 ) -> tuple[pd.DataFrame, list[Task]]:
     """The corpus, and those of the `wanted` tasks that it has labels for."""
     predictors = [side.predictor for side in sides if side.predictor is not None]
-    details = [name for it in predictors for name in it.writer_columns]
+    details = [name for predictor in predictors for name in predictor.writer_columns]
     corpus, table = read_essays(study, table, wanted, details, need_text=bool(predictors))
     source = study.title if study.gold is None else f"{study.title} with {name_of(study.gold)}"
     tasks, unlabelled = [], []
@@ -280,11 +278,9 @@ def _overlap_with(
     def read(source: Source) -> pd.DataFrame:
         # A training file may call its columns something else, and they are then found unasked.
         table = frame_of(source)
-        own_text, own_writer = (
-            it and find_column(table.columns, it) for it in (text, writer_column)
-        )
-        own_text = _text_column(table, own_text, name_of(source), required=False)
-        study = Corpus(source, text_column=own_text, writer_column=own_writer)
+        study = with_columns_found(Corpus(source), table, {"writer_column": writer_column})
+        named = text and find_column(table.columns, text)
+        study = replace(study, text_column=_text_column(table, named, study.title, required=False))
         return read_essays(study, table, (), (), need_text=False)[0]
 
     return overlap(pd.concat(map(read, trains)), corpus)

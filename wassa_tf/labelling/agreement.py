@@ -1,7 +1,7 @@
 """How well two labelling runs, or two LLMs, agree."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,11 +10,11 @@ from wassa_tf.errors import InputError
 from wassa_tf.labelling.label_files import read_labels, require_same_essays, require_unique_ids
 from wassa_tf.metrics.agreement import krippendorff_alpha
 from wassa_tf.tables.cells import text_of
+from wassa_tf.tasks.metrics import finite
 
 
-@dataclass(frozen=True)
-class Agreement:
-    alpha: float
+class Agreement(NamedTuple):
+    alpha: float | None
     n: int
 
 
@@ -25,7 +25,8 @@ def measure_agreement(first: Path, second: Path) -> dict[str, Agreement]:
     for column in ours.filter(regex="^llm_").columns.intersection(theirs.columns):
         pairs = pd.DataFrame({"first": ours[column], "second": theirs[column]}).dropna()
         if len(pairs) >= 2:
-            results[column.removeprefix("llm_")] = Agreement(krippendorff_alpha(pairs), len(pairs))
+            alpha = finite(krippendorff_alpha(pairs))
+            results[column.removeprefix("llm_")] = Agreement(alpha, len(pairs))
     if not results:
         raise InputError(
             f"{first} and {second} share fewer than two labelled essays for any task. "

@@ -7,7 +7,9 @@ for under eight seconds in four retries.
 
 import json
 from dataclasses import replace
+from functools import reduce
 from http import HTTPStatus
+from operator import getitem
 from typing import Any
 
 from wassa_tf.errors import InputError, WassaError
@@ -16,6 +18,7 @@ from wassa_tf.labelling.endpoint import KEY_VARIABLE, Endpoint
 from wassa_tf.labelling.pacing import Pacer
 from wassa_tf.labelling.prompts import Label, Prompt, UnusableReplyError
 from wassa_tf.labelling.settings import Settings
+from wassa_tf.tables.cells import number_in, text_of
 
 try:
     import openai
@@ -82,7 +85,8 @@ class ChatClient:
         while True:
             try:
                 body = self._post(messages, settings.arguments(prompt.schema()))
-                if said := _error_in(body):
+                # A gateway that has already sent the status 200 reports a failure in the body.
+                if said := _field(body, "error"):
                     raise RequestFailedError("the server gave an error", self._quote(said))
                 ratings = _ratings_in(body, prompt)
             except openai.APIStatusError as error:
@@ -99,7 +103,8 @@ class ChatClient:
                     raise
             else:
                 self._learn(settings, guessed)
-                if _tokens_in(body) > settings.token_limit:  # so the server ignored the limit
+                used = number_in(text_of(_field(body, "usage", "completion_tokens")))
+                if used > settings.token_limit:  # so the server ignored the limit
                     settings = replace(settings, limit_name=None)
                 return Label(ratings, str(settings))
             settings = changed
@@ -185,20 +190,12 @@ class ChatClient:
             self.pacer.pause(max(retry.planned_delay, _QUOTA_SECONDS if is_last else 0))
 
 
-def _error_in(body: bytes) -> object:
-    """A gateway that has already sent the status 200 reports a failure in the body instead."""
+def _field(body: bytes, *path: str) -> object:
+    """What a response holds under the nested keys `path`, or None."""
     try:
-        return json.loads(body)["error"]
+        return reduce(getitem, path, json.loads(body))
     except (ValueError, LookupError, TypeError):
         return None
-
-
-def _tokens_in(body: bytes) -> int:
-    """How many tokens the server says that it generated, or 0 if it does not say."""
-    try:
-        return int(json.loads(body)["usage"]["completion_tokens"])
-    except (ValueError, LookupError, TypeError):
-        return 0
 
 
 def _ratings_in(body: bytes, prompt: Prompt) -> dict[str, Rating]:

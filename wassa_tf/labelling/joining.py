@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wassa_tf.corpora.companions import ID_NAMES
+from wassa_tf.corpora.companions import ID_NAMES, frame_of
 from wassa_tf.corpora.loading import TrainingData
-from wassa_tf.corpora.reading import Corpus, read_corpus
+from wassa_tf.corpora.reading import Corpus, read_corpus, with_columns_found
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.label_files import (
     LABEL_COLUMNS,
@@ -19,8 +19,6 @@ from wassa_tf.labelling.label_files import (
     require_same_essays,
     require_unique_ids,
 )
-from wassa_tf.tables.columns import find_column
-from wassa_tf.tables.reading import open_table
 from wassa_tf.tasks import Task
 from wassa_tf.tasks.shipped import BATSON_SCALE
 
@@ -63,11 +61,8 @@ def with_llm_labels(
     So whatever the split, no held-out label is ever an LLM's. The arguments are `wassa_tf.train`'s,
     and `details` are the writers' details that the system reads.
     """
-    files = (
-        [Path(llm_labels)]
-        if isinstance(llm_labels, str | Path)
-        else list(map(Path, llm_labels or ()))
-    )
+    given = [llm_labels] if isinstance(llm_labels, str | Path) else llm_labels or ()
+    files = list(map(Path, given))
     tasks = [task for task in data.tasks.values() if task.name in LABEL_COLUMNS]
     if not tasks or any(getattr(task, "scale", None) != BATSON_SCALE for task in tasks):
         raise InputError(f"An LLM's labels are for {' or '.join(LABEL_COLUMNS)}, from 1 to 7.")
@@ -105,11 +100,9 @@ def _read_extra(
 ) -> pd.DataFrame:
     """A corpus frame whose only labels are an LLM's: the file's own, else from `label_files`."""
     # The training files' column names hold here too, if this file has them.
-    with open_table(essays) as table:
-        text, writer = (
-            name and find_column(table.columns, name) for name in (text_column, writer_column)
-        )
-    corpus = read_corpus(Corpus(essays, text_column=text, writer_column=writer), details=details)
+    names = {"text_column": text_column, "writer_column": writer_column}
+    study = with_columns_found(Corpus(essays), frame_of(essays), names)
+    corpus = read_corpus(study, details=details)
     labels = read_labels(essays)
     columns = list(LABEL_COLUMNS.values())
     if labels[columns].isna().all(axis=None):

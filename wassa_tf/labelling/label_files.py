@@ -10,7 +10,7 @@ from wassa_tf.corpora.model_labels import class_columns, constructs_in
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.constructs import SHIPPED_FILES
 from wassa_tf.tables.cells import first_marked, folded, parse_numbers
-from wassa_tf.tables.columns import TEXT_NAMES, essays_of, find_column
+from wassa_tf.tables.columns import TEXT_NAMES, first_column, texts_of
 from wassa_tf.tasks.shipped import BATSON_SCALE
 
 LABEL_COLUMNS = {task: f"llm_{task}" for task in SHIPPED_FILES}
@@ -66,10 +66,7 @@ def _comparable(essay: str) -> str:
 
 
 def _text(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
-    for name in names:
-        if column := find_column(frame.columns, name):
-            return pd.Series(essays_of(frame, column), dtype=str).str.strip()
-    return pd.Series("", index=frame.index, dtype=str)
+    return texts_of(frame, first_column(frame.columns, names)).str.strip()
 
 
 def _scores(cells: pd.Series, path: Path) -> pd.Series:

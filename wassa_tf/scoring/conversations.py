@@ -10,8 +10,8 @@ import pandas as pd
 from wassa_tf.corpora.companions import Source, frame_of
 from wassa_tf.errors import InputError
 from wassa_tf.tables.cells import quoted
-from wassa_tf.tables.columns import essays_of, find_column, requested_column
-from wassa_tf.tables.context import Context
+from wassa_tf.tables.columns import essays_of, find_column, first_column
+from wassa_tf.tables.context import Context, requested_context
 from wassa_tf.tables.reading import open_table
 
 _CONVERSATION_NAMES = tuple(
@@ -50,18 +50,8 @@ class ContextColumns:
         of_chat_log: str | None = None,
     ) -> Self:
         """The one that the user named among the `columns` of `source`, else `of_chat_log`."""
-        if conversation_column is not None and context_column is not None:
-            raise InputError(
-                "Give --conversation-column, if earlier rows hold the turns before each row, or "
-                "--context-column, if a column holds the message that it answers. Not both."
-            )
-        if conversation_column is not None:
-            option = "--conversation-column"
-            return cls(requested_column(columns, conversation_column, option, source), None, True)
-        if context_column is not None:
-            option = "--context-column"
-            return cls(None, requested_column(columns, context_column, option, source), True)
-        return cls(of_chat_log)
+        named = requested_context(columns, source, conversation_column, context_column)
+        return cls(of_chat_log) if named == (None, None) else cls(*named, asked=True)
 
     @property
     def column(self) -> str | None:
@@ -125,9 +115,8 @@ def conversation_advice(
     columns: Sequence[str], context: ContextColumns, reads_context: bool
 ) -> list[str]:
     """What to tell a user whose table of `columns` holds turns that were each scored alone."""
-    found = (find_column(columns, name) for name in _CONVERSATION_NAMES)
-    column = next(filter(None, found), None)
-    has_turns = any(find_column(columns, name) for name in _TURN_NAMES)
+    column = first_column(columns, _CONVERSATION_NAMES)
+    has_turns = first_column(columns, _TURN_NAMES)
     if column is None or not has_turns or (reads_context and context.column):
         return []
     option = f"--conversation-column {quoted(column)}"

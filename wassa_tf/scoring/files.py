@@ -83,7 +83,8 @@ def score_file(
     if to_report:
         from wassa_tf.reports.predictions import PredictionSummary, write_predictions_report
 
-        sections = [PredictionSummary(it, tasks, table.column_labels.get(it, "")) for it in columns]
+        wording = table.column_labels
+        sections = [PredictionSummary(name, tasks, wording.get(name, "")) for name in columns]
         collectors += zip(columns, sections, strict=True)
     if to_submission:
         from wassa_tf.scoring.submission import SubmissionWriter

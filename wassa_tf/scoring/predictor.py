@@ -25,9 +25,9 @@ from wassa_tf.scoring.columns import choose_text_columns, is_obvious, with_score
 from wassa_tf.scoring.conversations import NO_CONTEXT, ContextColumns
 from wassa_tf.scoring.engine import Outputs, all_of, batches, check_details, no_context
 from wassa_tf.scoring.inputs import ESSAY, Essays, as_frame, is_table, require_text
-from wassa_tf.scoring.rows import RowScorer, texts_to_read
+from wassa_tf.scoring.rows import RowScorer, within_limit
 from wassa_tf.systems.spec import HeadSpec
-from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of
+from wassa_tf.tables.columns import SAMPLE_ROWS, cells_of, essays_of
 from wassa_tf.tables.reticulate import for_caller
 from wassa_tf.tasks import SHIPPED, Task
 
@@ -126,7 +126,7 @@ class Predictor:
         refuse_forked()
         features = []
         for step in _in_steps(frame, "Embedding"):
-            texts = texts_to_read(step, column)
+            texts = within_limit(essays_of(step, column))
             for rows in batches(texts, no_context(len(texts)), *self.most_at_once):
                 features.append(self._embedding_graph(texts[rows]).numpy())
         return np.concatenate(features, dtype=np.float32)

@@ -40,12 +40,7 @@ def prediction_frame(outputs: Outputs, tasks: Collection[Task]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def texts_to_read(frame: pd.DataFrame, column: str) -> list[str]:
-    """The essays in `column`, as the graph takes them."""
-    return _within_limit(essays_of(frame, column))
-
-
-def _within_limit(essays: Sequence[str]) -> list[str]:
+def within_limit(essays: Sequence[str]) -> list[str]:
     # One character past the limit is enough for the graph to refuse an essay.
     return [essay[: MAX_ESSAY_CHARACTERS + 1] for essay in essays]
 
@@ -98,7 +93,7 @@ class RowScorer:
         for column, reader in self._readers.items():
             essays = essays_of(chunk, column)
             context = reader(chunk, essays) if before is None else before
-            scores = self._score_once(_within_limit(essays), writer, context, order)
+            scores = self._score_once(within_limit(essays), writer, context, order)
             parts.append(scores.add_prefix(prefix_of(column, self.text_columns)))
         return pd.concat(parts, axis=1).set_axis(chunk.index).assign(**self._provenance)
 

@@ -12,10 +12,12 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from wassa_tf.destinations import FileInUse, TableDestination
 from wassa_tf.errors import WassaError
@@ -71,7 +73,7 @@ def score_table(
             if done := journal.recover():
                 log.info("Carrying on after row %s of %s.", f"{done:,}", f"{table.rows:,}")
                 if skip is not None:
-                    for chunk in _first_rows(table, done):
+                    for chunk in table.chunks(_MOST_ROWS, stop=done):
                         skip(chunk)
             for _, scores in _scored(table, score, done):
                 journal.append(scores)
@@ -84,14 +86,6 @@ def score_table(
             f"Could not finish {out.path}: {error.strerror or error}. "
             "Once that is put right, the same command carries on where it stopped."
         ) from error
-
-
-def _first_rows(table: Table, count: int) -> Iterator[pd.DataFrame]:
-    chunks = table.chunks(lambda: min(count, _MOST_ROWS))
-    while count:
-        chunk = next(chunks)
-        yield chunk
-        count -= len(chunk)
 
 
 def _joined(scored: Scored, finish: Finish) -> Iterator[pd.DataFrame]:
@@ -131,6 +125,9 @@ def _replayed(table: Table, journal: Iterable[pd.DataFrame]) -> Scored:
                 advance(len(chunk))
 
 
+_decode = partial(pa.ipc.deserialize_pandas, use_threads=False)
+
+
 class _Journal:
     """Chunks of scores in Arrow's format, each behind its length and checksum."""
 
@@ -144,21 +141,19 @@ class _Journal:
         self.path.touch()
         rows = size = 0
         for record in self._records():
-            rows += len(self._decode(record))
+            rows += len(_decode(record))
             size += self._PREFIX.size + len(record)
         with self.path.open("r+b") as file:
             file.truncate(size)
         return rows
 
     def append(self, scores: pd.DataFrame) -> None:
-        import pyarrow as pa
-
         record = pa.ipc.serialize_pandas(scores, nthreads=1, preserve_index=False).to_pybytes()
         with self.path.open("ab") as file:
             file.write(self._PREFIX.pack(len(record), zlib.crc32(record)) + record)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        return map(self._decode, self._records())
+        return map(_decode, self._records())
 
     def _records(self) -> Iterator[bytes]:
         size = self.path.stat().st_size
@@ -169,12 +164,6 @@ class _Journal:
                 if not record or zlib.crc32(record) != checksum:
                     return
                 yield record
-
-    @staticmethod
-    def _decode(record: bytes) -> pd.DataFrame:
-        import pyarrow as pa
-
-        return pa.ipc.deserialize_pandas(record, use_threads=False)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
+from wassa_tf.corpora.releases import gold_task_of
 from wassa_tf.errors import InputError
 from wassa_tf.tasks import OneOf, SeveralOf, Task
 from wassa_tf.tasks.classes import JOINER
@@ -37,7 +38,6 @@ _LINES = {
 _WORDLESS_TURN, _AVERAGE_TURN = (0.5, 1.0, 0.3), (2.2, 1.3, 2.1)
 _MAX_BYTES = 200_000_000
 _NUMBER = re.compile(r"[-+.\deE]*\d")
-_EMOTIONS_OF_2023 = {*EMOTION.classes, "hope"}
 # Columns that only one year's files of essays have.
 _COLUMNS_OF_2022, COLUMNS_OF_2023 = {"message_id", "response_id"}, {"essay_id", "speaker_id"}
 
@@ -124,7 +124,7 @@ class SubmissionWriter:
             )
 
     def write(self, out: Path) -> None:
-        if not self._rows or not self._parts:
+        if not self._rows:
             raise InputError(
                 "There are no predictions to put in a submission. Give a file with essays."
             )
@@ -201,7 +201,7 @@ def _headerless_kind(path: Path) -> str | None:
         by_line = TURNS_FILE if three_numbers else SCORES_FILE
         # Either may have extra columns, so an official name settles it.
         return path.name if path.name in (SCORES_FILE, TURNS_FILE) else by_line
-    if _EMOTIONS_OF_2023.intersection(cells[0].split(JOINER)):
+    if gold_task_of(cells[0]):
         return EMOTIONS_FILE
     return path.name if path.name in _COLUMNS else None
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -66,7 +67,7 @@ def language_advice(tallies: Sequence[Tally], tasks: Collection[Task]) -> list[s
     return [f"{advice}."]
 
 
-class Summary:
+class Summary(NamedTuple):
     """A finished run.
 
     Attributes:
@@ -75,20 +76,14 @@ class Summary:
         advice: Sentences on a model or an option that would suit the table better.
     """
 
-    def __init__(self, out: Path, tallies: Sequence[Tally], advice: Sequence[str] = ()) -> None:
-        self.out, self.tallies, self.advice = out, tallies, advice
-
-    @property
-    def rows(self) -> int:
-        return self.tallies[0].rows
-
-    @property
-    def text_columns(self) -> list[str]:
-        return [tally.text_column for tally in self.tallies]
+    out: Path
+    tallies: Sequence[Tally]
+    advice: Sequence[str]
 
     def describe(self) -> str:
         where = "standard output" if is_standard_output(self.out) else self.out
-        lines = [f"Wrote {self.rows:,} row{'s' * (self.rows != 1)} to {where}"]
+        rows = self.tallies[0].rows
+        lines = [f"Wrote {rows:,} row{'s' * (rows != 1)} to {where}"]
         for tally in self.tallies:
             if len(self.tallies) > 1:
                 lines.append(f"Column {quoted(tally.text_column)}: {tally.scored:,} scored")

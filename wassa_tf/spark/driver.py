@@ -13,11 +13,12 @@ from wassa_tf.errors import InputError
 from wassa_tf.scoring.columns import blank_scores, with_scores
 from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.scoring.engine import check_details
+from wassa_tf.scoring.inputs import ESSAY
 from wassa_tf.scoring.predictor import load
 from wassa_tf.spark.context import with_messages_before
 from wassa_tf.spark.shipping import Shipment, ship
 from wassa_tf.spark.table import SparkTable
-from wassa_tf.spark.worker import BEFORE, ESSAY, score_batches
+from wassa_tf.spark.worker import BEFORE, score_batches
 from wassa_tf.tables.columns import find_column, find_text_column
 from wassa_tf.tables.reading import Table
 
@@ -51,7 +52,7 @@ def score_frame(
         for name, column in {ESSAY: text, **details}.items()
         if column is not None
     ]
-    inputs += [it.cast("binary").alias(name) for name, it in zip(BEFORE, before, strict=False)]
+    inputs += [turn.cast("binary").alias(name) for name, turn in zip(BEFORE, before, strict=False)]
     blank = blank_scores(predictor)  # Spark must know the columns before anything has run
     shipment = ship(predictor, frame.sparkSession.sparkContext)
     scores = _scores(functions.struct(*inputs), _schema_of(blank), shipment, precision)

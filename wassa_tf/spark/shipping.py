@@ -27,7 +27,7 @@ class Shipment:
     @property
     def archive(self) -> str:
         # Spark knows an archive by its name alone, for good, so the name follows the content.
-        return f"wassa-{_digest(self.folders)}.zip"
+        return f"wassa-{hashlib.sha256(repr(self.folders).encode()).hexdigest()[:16]}.zip"
 
 
 def ship(predictor: Predictor, context: SparkContext) -> Shipment:
@@ -78,7 +78,3 @@ def _pack(predictor: Predictor, path: Path) -> None:
 
 def _folder_for(model: Model) -> str:
     return model.sha256[:16]  # which covers its encoders' revisions
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -49,7 +49,7 @@ class SparkTable:
 
     def chunks(self, size: int) -> Iterator[pd.DataFrame]:
         """The writers' details of every row. The driver holds one partition of them at a time."""
-        names = [it for name in WRITER_COLUMNS for it in matching_columns(self.columns, name)]
+        names = [own for name in WRITER_COLUMNS for own in matching_columns(self.columns, name)]
         rows, done = self.numbered.select(*map(self.text_of, names)).toLocalIterator(), 0
         while chunk := list(islice(rows, size)):
             yield pd.DataFrame(chunk, range(done, done + len(chunk)), names, dtype=object)

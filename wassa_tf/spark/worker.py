@@ -10,12 +10,12 @@ from pyspark import TaskContext
 
 from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.scoring.engine import no_context
+from wassa_tf.scoring.inputs import ESSAY
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.scoring.rows import RowScorer
 from wassa_tf.spark.shipping import Shipment, unpacked
 from wassa_tf.tables.context import Context
 
-ESSAY = "essay"
 BEFORE = tuple(f"before_{turn + 1}" for turn in range(CONTEXT_TURNS))  # the latest first
 
 
