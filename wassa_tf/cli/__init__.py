@@ -89,9 +89,9 @@ def _refuse_repeats(program: Any, arguments: Sequence[str]) -> None:
     """typer would keep the last of `--model a --model b`, without a word."""
     if not arguments or arguments[0] not in program.commands:
         return
-    words = itertools.takewhile(lambda it: it != "--", arguments[1:])
+    words = itertools.takewhile(lambda word: word != "--", arguments[1:])
     # A value can be joined to its option, as in --model=a and -oa.csv.
-    given = [it.partition("=")[0] if it.startswith("--") else it[:2] for it in words]
+    given = [word.partition("=")[0] if word.startswith("--") else word[:2] for word in words]
     for option in program.commands[arguments[0]].params:
         names = [name for name in option.opts if name.startswith("-")]
         if sum(map(given.count, names)) > 1 and not (option.multiple or option.is_flag):

@@ -3,9 +3,6 @@
 import json
 from typing import Annotated
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
 from typer import Option
 
 from wassa_tf.cli.shared_options import Precision
@@ -18,19 +15,16 @@ def check(
 ) -> None:
     """Test whether a model follows the writer's stance, and ignores typing and identity."""
     from wassa_tf.behaviour.checking import check_table, run
+    from wassa_tf.cli.figures import make_console, print_table
+    from wassa_tf.reports.layout import TextTable
     from wassa_tf.scoring.predictor import load
 
     results = run.check(load(model, precision))
     if as_json:
         print(json.dumps(results, indent=2, allow_nan=False))
         return
-    header, rows = check_table(results)
-    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False)
-    for row in rows:
-        table.add_row(*row)
-    terminal = Console(markup=False, highlight=False, emoji=False)
-    terminal.width = max(terminal.width, 140)  # so that each kind keeps to one line
-    terminal.print(table)
+    terminal = make_console(140)  # so that each kind keeps to one line
+    print_table(terminal, TextTable("", *check_table(results)))
     terminal.print(
         f"\n{results['model']} passed {results['passed']} kinds and failed {results['failed']}. "
         f"Of {results['texts']:,} texts, {results['unscored']:,} got no score.\n"

@@ -1,16 +1,16 @@
 """Printing results, as tables or as JSON."""
 
 import json
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from wassa_tf.reports import layout
+from wassa_tf.tasks import Metrics
 
 
-def print_results(results: dict[str, Any], as_json: bool, title: str, audit: bool = False) -> None:
+def print_results(results: Metrics, as_json: bool, title: str, audit: bool = False) -> None:
     """Print `results` as JSON, or else as tables under `title`, with the `audit` if asked."""
     if as_json:
         print(json.dumps(results, indent=2, allow_nan=False))
@@ -25,10 +25,10 @@ def print_results(results: dict[str, Any], as_json: bool, title: str, audit: boo
         console.print(f"\n{note}", style="dim", soft_wrap=True)
 
 
-def make_console() -> Console:
+def make_console(narrowest: int = 120) -> Console:
     """Standard output, where users' text is never taken for markup."""
     console = Console(markup=False, highlight=False, emoji=False)
-    console.width = max(console.width, 120)  # a figure is never split across lines
+    console.width = max(console.width, narrowest)  # a figure is never split across lines
     return console
 
 

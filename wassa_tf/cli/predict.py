@@ -83,15 +83,13 @@ def _engine(model: str | None, precision: str | None, server: str | None) -> "En
 
 def _print_first_rows(tally: "Tally", titled: bool) -> None:
     rows = tally.first_rows
-    grid = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, title=_shown(tally.text_column) if titled else None
-    )
+    title = _shown(tally.text_column) if titled else None
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, title=title, expand=True)
     for name in rows.columns:
         wide = name in ("essay", "note")
         grid.add_column(
             name, no_wrap=True, max_width=44 if wide else None, ratio=1 if wide else None
         )
-    grid.expand = True
     for row in rows.itertuples(index=False):
         grid.add_row(*map(_shown, row))
     Console(markup=False, highlight=False, emoji=False).print(grid)

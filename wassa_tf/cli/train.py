@@ -39,7 +39,7 @@ def _parameter(declared: Field) -> inspect.Parameter:
     return inspect.Parameter(
         name,
         inspect.Parameter.POSITIONAL_OR_KEYWORD,
-        default=None if repeats else declared.default,
+        default=[declared.default] if repeats and declared.default else declared.default,
         annotation=Annotated[about["type"] | None, option],
     )
 
@@ -55,7 +55,7 @@ def train(
     from wassa_tf.training import run
     from wassa_tf.training.card import about_labels
 
-    predictor = run.train(**_with_task(given))
+    predictor = run.train(**given)
     model = next(iter(predictor.models.values()))
     title = f"{model.config['name']} on {model.metrics['measured_on']}"
     print_results(model.metrics, as_json=False, title=title)
@@ -88,16 +88,11 @@ def crossval(
     """Cross-validate a system, in folds by writer."""
     from wassa_tf.cli.figures import print_results
     from wassa_tf.training import crossval as run
-    from wassa_tf.training.options import Options
 
-    data, options = given.pop("data"), Options(**_with_task(given))
+    data, options = given.pop("data"), Options(**given)
     results = run.crossval(data, options, folds, _seed_list(seeds or []))
     how = " by writer" * results["by_writer"]
     print_results(results, as_json, f"{results['system']}, {folds} folds{how}")
-
-
-def _with_task(given: dict[str, Any]) -> dict[str, Any]:
-    return given | {"task": given["task"] or "all"}
 
 
 def _seed_list(given: list[str]) -> list[int]:

@@ -20,7 +20,7 @@ _WORTHWHILE_GAIN = 0.02  # in r or AUC, from doubling the labels
 
 def some_writers(train: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
     """The rows of a `share` of the writers in `train`. A smaller share is part of a larger one."""
-    writers = np.unique(writer_groups(train), return_inverse=True)[1]
+    writers = writer_groups(train)
     order = np.random.default_rng(seed).permutation(writers.max() + 1)
     return train[order[writers] < share * len(order)]
 

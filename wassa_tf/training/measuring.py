@@ -24,16 +24,15 @@ def on_held_out(
     """The figures of `heads` on `dev`, where the rows `unseen` are by new writers."""
     predictions = predict(plan, heads, dev)
     metrics = assess(dev, predictions, plan.tasks, unseen) | _against_start(plan, dev, predictions)
-    if not plan.needs_held_out:  # the others can take hours to fit
+    if not plan.needs_held_out and unseen.any():  # the others can take hours to fit
         train, seed, tested = plan.data.train, plan.options.seed, dev[unseen]
 
         def predict_with(share: float) -> pd.DataFrame:
             fewer = fit_heads(plan, some_writers(train, share, seed), dev[:0], seed, tested)
             return predict(plan, fewer, tested)
 
-        if len(tested):
-            curves = learning_curves(plan.tasks, train, tested, predictions[unseen], predict_with)
-            metrics["learning_curve"] = curves
+        curves = learning_curves(plan.tasks, train, tested, predictions[unseen], predict_with)
+        metrics["learning_curve"] = curves
     read = {head.spec.recipe.writer_columns for head in heads} - {()}
     if any(len(dev.dropna(subset=columns)) for columns in read):
         text_only = predict(plan, heads, dev.assign(**dict.fromkeys(WRITER_COLUMNS, np.nan)))
@@ -53,12 +52,9 @@ def on_held_out(
 def in_folds(plan: Plan) -> Metrics:
     """The figures of `plan`'s recipe, fitted afresh without each fold of its training essays."""
     among = splits.measurable(plan.data.train, plan.tasks)
-    corpus, predictions = (
-        plan.data.train[among],
-        out_of_fold(plan, splits.FOLDS, plan.options.seed, among),
-    )
-    metrics = assess(corpus, predictions, plan.tasks) | _against_start(plan, corpus, predictions)
     refit = partial(out_of_fold, plan, splits.FOLDS, plan.options.seed, among)
+    corpus, predictions = plan.data.train[among], refit()
+    metrics = assess(corpus, predictions, plan.tasks) | _against_start(plan, corpus, predictions)
     metrics["learning_curve"] = learning_curves(
         plan.tasks, plan.data.train, corpus, predictions, refit, 1 - 1 / splits.FOLDS
     )

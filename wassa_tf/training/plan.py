@@ -58,11 +58,9 @@ def make_plan(
         options, data, ratings = with_ratings(options, data)
     start = None if options.start_from is None else _adaptable(options)
     system = start.config["system"] if start else options.system or DEFAULT_SYSTEM
-    requests = [options.task] if isinstance(options.task, str | Task) else options.task
-    given = {task.name: task for task in requests if isinstance(task, Task)}
     usual = start.tasks if start else usual_tasks(system)
-    known = SHIPPED | usual | given
-    kinds = requested_kinds(requests, usual)
+    kinds = requested_kinds(options.task, usual)
+    known = SHIPPED | usual | {name: task for name, task in kinds.items() if isinstance(task, Task)}
 
     lenders = {} if start else _lenders(options, system)
 

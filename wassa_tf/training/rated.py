@@ -30,8 +30,7 @@ def with_ratings(options: Options, data: Data) -> tuple[Options, Data, dict[str,
     (first, *others), _ = locate(data)
     table = frame_of(first.source)
     sheets = FilledSheets(options.ratings, table, first.title)
-    asked = [options.task] if isinstance(options.task, str | Task) else options.task
-    kinds = requested_kinds(asked, sheets.names[:1])
+    kinds = requested_kinds(options.task, sheets.names[:1])
     names = sheets.match(list(kinds))
     if unrated := [task for task in kinds if task not in names]:
         raise InputError(f"The sheets rate {listed(sheets.names)}, and not {listed(unrated)}.")

@@ -35,13 +35,9 @@ def _called_with(
         def public(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Predictor:
             return run(arguments(*args, **kwargs))
 
-        helps = {field.name: field.metadata["help"] for field in fields(TrainArguments)}
-        lines = (
-            textwrap.fill(
-                f"{name}: {text}", 100, initial_indent=" " * 8, subsequent_indent=" " * 12
-            )
-            for name, text in helps.items()
-        )
+        helps = (f"{field.name}: {field.metadata['help']}" for field in fields(TrainArguments))
+        wrapper = textwrap.TextWrapper(100, initial_indent=" " * 8, subsequent_indent=" " * 12)
+        lines = map(wrapper.fill, helps)
         public.__doc__ = (run.__doc__ or "").replace("Args:", "\n".join(["Args:", *lines]))
         signature = inspect.signature(arguments).replace(return_annotation=Predictor)
         public.__signature__ = signature  # type: ignore[attr-defined]
