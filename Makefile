@@ -5,7 +5,7 @@ ONE_THREAD := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=
 PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
 QUICK := --dist worksteal -m 'not slow'
 
-.PHONY: install demo test quick lint lowest old-runtime r models peers
+.PHONY: install demo test quick lint requirements lowest old-runtime r models peers
 
 install: .venv/installed
 
@@ -30,6 +30,10 @@ test: lint
 
 quick: install
 	$(PYTEST) $(QUICK)
+
+# The only tests that ask a package index: do the requirements resolve on every system?
+requirements: install
+	$(BIN)/pytest -m index tests/test_requirements.py
 
 # The quick tests, with each package that pyproject.toml names at its floor. PYTHON must be 3.11,
 # since the oldest versions have no wheels for a later one.

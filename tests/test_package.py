@@ -1,74 +1,17 @@
-import itertools
+import filecmp
 import os
-import re
 import subprocess
 import sys
-import tomllib
 import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from tests.core_ops_only import run_module
 from tests.toy import EXAMPLES, ROOT
 
 pytestmark = pytest.mark.slow
-
-PYPROJECT = ROOT / "pyproject.toml"
-WINDOWS, MACOS, LINUX_ON_ARM = (
-    "x86_64-pc-windows-msvc",
-    "aarch64-apple-darwin",
-    "aarch64-manylinux_2_28",
-)
-OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.14"
-
-
-def resolve(*arguments):
-    """The version of each package that would be installed, with no compiler. Asks the index."""
-    # These two are pure Python, and published only as source.
-    wheels = ["--only-binary=:all:", "--no-binary=empath", "--no-binary=pyspark"]
-    command = [sys.executable, "-m", "uv", "pip", "compile", *wheels, *arguments]
-    ran = subprocess.run(command, capture_output=True, encoding="utf-8")
-    if ran.returncode:
-        raise LookupError(ran.stderr)
-    return dict(re.findall(r"^([\w.-]+)==(\S+)", ran.stdout, re.MULTILINE))
-
-
-@pytest.mark.parametrize("python", [OLDEST_PYTHON, NEWEST_PYTHON])
-@pytest.mark.parametrize("system", [WINDOWS, MACOS, LINUX_ON_ARM])
-def test_the_requirements_resolve(system, python):
-    found = resolve(
-        PYPROJECT, "--all-extras", f"--python-platform={system}", f"--python-version={python}"
-    )
-    assert "tensorflow" in found
-    assert ("tensorflow-text" in found) == (system != WINDOWS)
-
-
-def test_resolving_fails_where_there_is_no_wheel():
-    Path("text.in").write_text("tensorflow-text>=2.22,<2.23", "utf-8")
-    with pytest.raises(LookupError, match="No solution"):
-        resolve("text.in", f"--python-platform={WINDOWS}")
-
-
-def test_every_floor_can_be_installed_so_that_make_lowest_tests_it():
-    project = tomllib.loads(PYPROJECT.read_text("utf-8"))["project"]
-    pythons = SpecifierSet(project["requires-python"])
-    allowed = list(pythons.filter(f"3.{minor}" for minor in range(30)))
-    assert (allowed[0], allowed[-1]) == (OLDEST_PYTHON, NEWEST_PYTHON)
-
-    lowest = resolve(
-        *(PYPROJECT, "--all-extras", "--resolution=lowest-direct"),
-        *("--python-platform=x86_64-manylinux_2_28", f"--python-version={OLDEST_PYTHON}"),
-    )
-    extras = [lines for name, lines in project["optional-dependencies"].items() if name != "all"]
-    for needed in map(Requirement, itertools.chain(project["dependencies"], *extras)):
-        (floor,) = (it.version for it in needed.specifier if it.operator in (">=", "=="))
-        assert Version(lowest[canonicalize_name(needed.name)]) == Version(floor), needed
 
 
 def test_every_english_system_trains_predicts_and_exports_without_tensorflow_text():
@@ -84,8 +27,9 @@ def test_the_wheel_predicts_away_from_the_checkout():
     with zipfile.ZipFile(next(Path().glob("*.whl"))) as wheel:
         wheel.extractall("site")
     program = "import wassa_tf.cli as cli; print(cli.__file__); cli.main()"
+    command = ["predict", EXAMPLES / "essays.csv", "--model", "fast", "--report", "r.html"]
     ran = subprocess.run(
-        [sys.executable, "-c", program, "predict", EXAMPLES / "essays.csv", "--report", "r.html"],
+        [sys.executable, "-c", program, *command],
         env=os.environ | {"PYTHONPATH": str(Path("site").resolve())},
         capture_output=True,
         encoding="utf-8",
@@ -95,3 +39,5 @@ def test_the_wheel_predicts_away_from_the_checkout():
     assert ran.stdout.startswith(str(Path("site").resolve()))
     assert pd.read_csv("essays.predictions.csv")["pred_empathy"].between(1, 7).all()
     assert Path("site/wassa_tf/examples/train.csv").exists()
+    for path in filter(Path.is_file, ROOT.glob("saved_models/pretrained/**/*")):
+        assert filecmp.cmp(path, "site/wassa_tf" / path.relative_to(ROOT))

@@ -260,9 +260,10 @@ def test_the_script_works_offline_and_writes_a_submission(shipped_pvg):
 
 
 @pytest.mark.slow
-def test_an_export_after_training_one_task_still_has_all_three(wassa, toy_encoder):
+def test_an_export_after_training_one_task_still_has_all_three(wassa, toy_encoder, monkeypatch):
     import tensorflow as tf
 
+    monkeypatch.setattr("wassa_tf.models.catalogue.DEFAULT_MODEL", "fast")  # a smaller export
     options = ["--system", "pvg-text", "--encoder", toy_encoder, "--epochs", 1, "--export"]
     assert wassa("train", "--task", "empathy", "--data", TRAIN, *options).status == 0
     saved = tf.saved_model.load("saved_models/serving/1")
