@@ -120,6 +120,25 @@ def test_flagged_answers_are_counted_everywhere(study, code, other):
     assert f"kept answers that were {FLAGS[code]} (n = 65)" in methods.paragraph(results)
 
 
+@pytest.mark.parametrize("scored", [0, 60])  # no row, or those of one group
+def test_a_score_that_cannot_be_compared_is_named_and_spares_the_others(study, scored):
+    expected = wassa_tf.compare(study, "condition")
+    study["pred_fit"] = study["rating"][:scored]
+    results = wassa_tf.compare(study, "condition", report="report.html")
+    assert "fit" not in results and results["empathy"] == expected["empathy"]
+    assert f"fit has a score for {scored} of the answers, and could not be" in cautions(results)
+    for asked in {"task": "fit"}, {"labels": {"fit": "rating"}}:
+        with pytest.raises(InputError, match=f"For fit: .* {scored} can be used"):
+            wassa_tf.compare(study, "condition", **asked)
+
+
+def test_a_score_that_some_answers_lack_is_counted(study):
+    results = wassa_tf.compare(study.assign(pred_fit=study["rating"][::2]), "condition")
+    assert (results["fit"]["n"], results["empathy"]["n"]) == (60, 120)
+    assert "fit has a score for 60 of the answers, and is compared in those" in cautions(results)
+    assert "Only 60 of them had a score for fit." in methods.paragraph(results)
+
+
 def test_a_group_with_one_writer_is_left_out(study):
     study.loc[:1, "condition"] = "pilot"
     results = wassa_tf.compare(study, "condition")

@@ -85,7 +85,9 @@ def test_a_trial_opens_with_its_interaction(trial, by):
     size = -results["empathy"]["effects"][2]["difference"]
     assert size == pytest.approx(1, abs=0.2)
     assert said.startswith("The change in empathy over time depended on condition")
-    assert f"interaction = {size:.2f}" in said
+    assert f"difference (post − pre) was {size:.2f} higher for “treated” than for “control”" in said
+    _, said = findings_of(trial, by, reference={"condition": "treated"})
+    assert f"difference (post − pre) was {size:.2f} lower for “control” than for “treated”" in said
     assert "For “control”, it did not clearly change" in said and "“treated”, it rose by" in said
 
 
@@ -178,6 +180,23 @@ def test_the_methods_say_which_p_was_adjusted_and_how_the_ratings_were_used(stud
     assert "a variant of prediction-powered" in some and "ratings alone" not in some
     every = written(study, labels=labels)  # with every row rated, the scores can add nothing
     assert "rested on the ratings alone" in every and "PPI" not in every
+
+
+def test_ratings_are_doubted_only_if_someone_could_have_chosen_them(study, wassa):
+    def doubts(frame, **options):
+        text = report_of(frame, "condition", **options)[1]
+        assert "Corrected estimates are on the scale of" in text
+        return ["Nothing in the data can confirm" in text, "assume that the rated" in text]
+
+    labels = {"empathy": "rating"}
+    assert doubts(study.assign(rating=study["rating"][::3]), labels=labels) == [True, True]
+    assert doubts(study, labels=labels) == [False, False]
+    study["essay"] += [f" on day {row}" for row in study.index]
+    study.to_csv("study.csv", index=False)
+    assert wassa("sample", "study.csv", "--rows", 40, "-o", "sheet.csv").status == 0
+    sheet = pd.read_csv("sheet.csv")[["key"]].assign(empathy=np.arange(40) % 7 + 1)
+    assert doubts(study, ratings=sheet) == [False, False]
+    assert doubts(study, ratings=sheet[:35]) == [True, True]  # the rater skipped five
 
 
 def assert_references_match(text):

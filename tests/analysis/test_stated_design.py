@@ -13,7 +13,7 @@ import wassa_tf
 from wassa_tf.analysis import methods, provenance
 from wassa_tf.errors import InputError
 
-SAME_PEOPLE = "before-and-after in the same people"
+SAME_PEOPLE = "taken for the same people, as in a before-and-after study"
 RESEARCH = "research use only, from the organisers of the WASSA shared tasks"
 TURNS = (
     f"WASSA 2024 turns: its raters' labels; {RESEARCH}. "

@@ -13,12 +13,14 @@ from wassa_tf.app import survey
 from wassa_tf.app.models import Models
 from wassa_tf.app.service import Service, StoppedError
 from wassa_tf.app.survey import Choices, Scoring
+from wassa_tf.app.views import essay_report
 from wassa_tf.app.wording import with_controls
 from wassa_tf.errors import InputError, WassaError
 from wassa_tf.progress import progress
 from wassa_tf.scoring.files import score_file
 from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tables.reading import open_table
+from wassa_tf.tasks import Score
 
 Q4 = Scoring(("Q4",))
 ESSAY = "I wish I could help those families. It breaks my heart."
@@ -68,6 +70,14 @@ def test_a_model_with_one_task_shows_only_that(predictor, folder, task):
     unscored, _ = service.score_essay("")
     assert "not scored: no words" in unscored
     assert 'class="card tile' not in unscored
+
+
+def test_a_score_that_an_essay_lacks_is_left_out():
+    fit, advice = Score("fit", (0, 1)), Score("advice", (0, 2))
+    row = {f"pred_{name}": None for name in fit.outputs} | {"pred_note": "", "essay": ESSAY}
+    row |= {f"pred_{name}": 1 for name in advice.outputs} | {"pred_explanation": ""}
+    report = essay_report(pd.Series(row), [fit, advice])
+    assert report.count('class="card tile') == 1 and "Advice, from 0 to 2" in report
 
 
 @pytest.mark.slow

@@ -59,6 +59,13 @@ def report_of(tmp_path):
     return write
 
 
+def test_a_score_that_no_row_has_is_left_out(report_of):
+    frame = pd.DataFrame({"answer": "So sad.", "pred_advice": np.arange(8) / 4, "pred_fit": np.nan})
+    page = report_of(frame, [Score("fit", (0, 1)), Score("advice", (0, 2))])
+    assert re.findall(r"(?:Mean|Highest and lowest) (\w+)", page) == ["advice", "advice"]
+    assert "Rows with no score" not in page
+
+
 def test_the_report_names_its_model_and_each_row_that_it_shows(report_of):
     scores = np.array([4, 5, 9, 4, 6, np.nan, 4, 3, 4, 4, 1, 4, 2])
     frame = pd.DataFrame(

@@ -41,12 +41,21 @@ def add_question(
         predictor = None
     elif predictor is None:
         predictor = provenance.predictor_named(question.model)
-    for task in question.tasks:
+    gaps: list[Figures] = []  # scores that some scored answers lack, as one that needs context does
+    for task in filter(lambda task: outcomes.of(question, task), question.tasks):
         scored = np.isfinite(question.scores[task.name]).all(axis=1)
-        if outcomes.of(question, task) and scored.any():
-            own = sample if (scored == question.scored).all() else Sample(study, held, scored)
+        own: Sample | None = sample
+        if (count := int((scored & sample.used).sum())) < sample.used.sum():
+            try:
+                own = Sample(study, held, scored)
+            except InputError as error:
+                if outcomes.is_named(question, task):
+                    raise InputError(f"For {question.prefix}{task.name}: {error}") from None
+                own = None  # which is no reason to refuse the other scores
+            gaps.append({"task": task.name, "scored": count, "compared": own is not None})
+        if own is not None:
             _add_task(comparison, question, task, own, outcomes, predictor)
-    return _describe(question, sample, plain, everyone, predictor)
+    return _describe(question, sample, plain, everyone, predictor) | {"partly_scored": gaps}
 
 
 def _length(question: Question, source: str) -> Variable:

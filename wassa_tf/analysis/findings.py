@@ -183,10 +183,16 @@ class _Outcome:
         if self.factors[focal]["is_time"]:
             subject = f"the change in {self.name} over {focal}"
         verb = "depended" if test["p"] < LEVEL else "did not clearly depend"
-        size = f"interaction = {self._value(test)}, " if "difference" in test else ""
-        return (
-            f"{subject} {verb} on {other} ({size}{self._statistics(effect, test)}){_doubt(test)}."
-        )
+        if "difference" not in test or test["p"] >= LEVEL:
+            size = f"interaction = {self._value(test)}, " if "difference" in test else ""
+            statistics = size + self._statistics(effect, test)
+            return f"{subject} {verb} on {other} ({statistics}){_doubt(test)}."
+        # A bare figure would not say which group changed more, as its sign rests on two orders.
+        main = {entry["term"]: entry for entry in self.figures["effects"]}
+        size = display.contrast_name(main[focal], self.meta).removeprefix(f"{focal}: ")
+        size = f"the difference ({size})" if "groups" in main[focal] else f"the slope {size}"
+        across = {key: main[other][key] for key in ("term", "groups") if key in main[other]}
+        return f"{subject} {verb} on {other}: {size} {self._predicate(effect | across)}."
 
     def _after_interaction(self, interaction: Figures) -> Iterator[str]:
         """Simple effects if it was found, and otherwise the main effects."""

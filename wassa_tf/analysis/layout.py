@@ -11,7 +11,7 @@ from wassa_tf.analysis.display import (
     shown_groups,
 )
 from wassa_tf.analysis.figures import META, corrections_in, scores_in
-from wassa_tf.analysis.notes import question_name, rows_compared
+from wassa_tf.analysis.notes import may_be_chosen, question_name, rows_compared
 from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.reports.layout import TextTable
 from wassa_tf.tasks import Figures
@@ -22,9 +22,8 @@ IN_SCORE_UNITS = (
     "one group than in another. Ratings for a random sample of the rows correct for both."
 )
 IF_RANDOM = (
-    "These are on the labels' scale. They hold however biased the model is, provided that the "
-    "labelled rows are a random sample. Nothing in the data can confirm that: if writers chose "
-    "whether to give a rating, these may be biased."
+    ", provided that the labelled rows are a random sample. Nothing in the data can confirm that: "
+    "if anyone chose which answers to rate, these may be biased"
 )
 
 
@@ -146,7 +145,8 @@ def _corrected(results: Figures) -> TextTable:
         if (corrected := entry.get("corrected"))
     ]
     header = ["score", "contrast", "corrected [95% CI]", "from the labels alone", "p", "Holm's p"]
-    note = IF_RANDOM + _of_holm(results[META], "corrected_estimates")
+    note = "These are on the labels' scale. They hold however biased the model is"
+    note += f"{IF_RANDOM * may_be_chosen(results)}.{_of_holm(results[META], 'corrected_estimates')}"
     return TextTable("Corrected estimates", header, rows, note, 2)
 
 
@@ -176,8 +176,8 @@ def _worth(results: Figures) -> TextTable:
         "with more",
     ]
     note = (
-        "r is between the scores and the labels of this sample. With the scores' help, the labels "
-        "are worth more than their number. The margins with more labels are projections."
+        "r is between the scores and the labels of this sample. “Worth about” is how many labels "
+        "alone would give this margin. The margins with more labels are projections."
     )
     return TextTable("What the labels buy", header, rows, note, 2)
 

@@ -7,7 +7,7 @@ import wassa_tf
 from wassa_tf.analysis.design import INTERCEPT
 from wassa_tf.analysis.display import in_a_sentence, ratings_name
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
-from wassa_tf.analysis.notes import flag_counts, left_out, rows_compared
+from wassa_tf.analysis.notes import flag_counts, left_out, may_be_chosen, rows_compared
 from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.analysis.references import encoder_cited
 from wassa_tf.labelling.ratings import in_words
@@ -94,6 +94,8 @@ def _rows(question: Figures, meta: Figures) -> Iterator[str]:
     rest = f"; the rest were excluded ({left_out(question)})" * bool(question["left_out"])
     kept = [f"{FLAGS[code]} (n = {count:,})" for code, count in flag_counts(question).items()]
     yield f"We analysed {used} {meta['rows']:,} answers{which}{writers}{rest}."
+    for gap in filter(lambda gap: gap["compared"], question["partly_scored"]):
+        yield f"Only {gap['scored']:,} of them had a score for {gap['task']}."
     if kept:
         yield f"We kept answers that were {in_a_sentence(kept, 'or')}."
 
@@ -172,10 +174,9 @@ def _correction(results: Figures) -> Iterator[str]:
         yield f"{which} are in the units of the model's scores, and not of a questionnaire."
     if not every:
         return
-    yield (
-        f"Corrected estimates are on the scale of {in_a_sentence(list(dict.fromkeys(sources)))}, "
-        "and assume that the rated answers are a random sample."
-    )
+    scale = in_a_sentence(list(dict.fromkeys(sources)))
+    assumed = ", and assume that the rated answers are a random sample" * may_be_chosen(results)
+    yield f"Corrected estimates are on the scale of {scale}{assumed}."
     alone = sum(one["f"] == one["labels_alone"]["f"] for one in every)
     if alone < len(every):
         yield (

@@ -57,6 +57,15 @@ def rows_compared(meta: Figures) -> str:
     )
 
 
+def may_be_chosen(results: Figures) -> bool:
+    """Whether anyone could have picked the rated answers: not all are, nor all that were drawn."""
+    return any(
+        labels["ratings"]["unrated"] if "ratings" in labels else labels["n"] < figures["n"]
+        for figures in scores_in(results).values()
+        if (labels := figures.get("labels"))
+    )
+
+
 def _lead(question: Figures, meta: Figures) -> str:
     """Which question a sentence is about, if there are several."""
     return f"{question_name(question)}: " if len(meta["questions"]) > 1 else ""
@@ -127,9 +136,9 @@ def _of_design(meta: Figures) -> Iterator[str]:
     for name in grouped:
         if any(question["writers_who_change"][name] for question in meta["questions"]):
             yield (
-                f"Ids in {column} occur in more than one group of {name}, and were taken as "
-                "before-and-after in the same people. If they are different people who share an "
-                "id, give --writer-column none, or give each person an id of their own."
+                f"Ids in {column} occur in more than one group of {name}, and were taken for the "
+                "same people, as in a before-and-after study. If they are different people who "
+                "share an id, give --writer-column none, or give each person an id of their own."
             )
     if column is None:
         yield (
@@ -147,6 +156,9 @@ def _of_question(question: Figures, meta: Figures) -> Iterator[str]:
     if question["left_out"]:
         lost = meta["rows"] - question["used"]
         yield f"Left out {lost:,} of {meta['rows']:,} rows ({left_out(question)})."
+    for gap in question["partly_scored"]:
+        what = "is compared in those alone" if gap["compared"] else "could not be compared"
+        yield f"{gap['task']} has a score for {gap['scored']:,} of the answers, and {what}."
     for name, count in question["writers_who_change"].items():
         if count and name not in question["within_writers"]:
             yield (

@@ -74,6 +74,11 @@ class Outcomes:
             if asked & {folded(start + name) for start in starts for name in (task.name, unit)}
         ]
 
+    def is_named(self, question: Question, task: Task) -> bool:
+        """Whether a compared `task` was asked for, by its name or by giving it labels."""
+        is_rated = question.prefix + task.name in self.ratings
+        return bool(self.tasks or is_rated or self.label_column(question, task))
+
     def label_column(self, question: Question, task: Task) -> str | None:
         starts = [question.prefix, "", *(f"{column}_" for column in question.copies)]
         return next(filter(None, (self.labels.get(start + task.name) for start in starts)), None)
