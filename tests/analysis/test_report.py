@@ -142,7 +142,7 @@ def test_a_slope_on_large_numbers_is_shown_for_many_units(study):
 
 def test_the_band_is_the_interval_of_the_fitted_mean(study):
     people = study[::2]
-    x, lines = analyse(people, "study", "rating").points["empathy"].lines("rating")
+    x, lines = analyse(people, "study", ["rating"]).points["empathy"].lines("rating")
     ((_, grid, (fitted, low, high)),) = lines.values()
     assert fitted == pytest.approx(np.polyval(np.polyfit(x, people["pred_empathy"], 1), grid))
     margins = (high - low) / 2

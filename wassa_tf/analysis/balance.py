@@ -22,14 +22,14 @@ def count_answers(question: Question, study: Study) -> list[Figures]:
         rows = present.copy()
         for factor, group in zip(grouped, cell, strict=True):
             rows &= factor.values == factor.groups.index(group)
-        has_words = question.words is not None and (rows & scored).any()
+        words = np.empty(0) if question.words is None else question.words[rows & scored]
         counts.append(
             {
                 "group": cell_name(cell),
                 "rows": int(rows.sum()),
                 "unscored": int((rows & ~scored).sum()),
                 **{code: int((rows & marked).sum()) for code, marked in question.flagged.items()},
-                "mean_words": float(question.words[rows & scored].mean()) if has_words else None,  # type: ignore[index]
+                "mean_words": float(words.mean()) if len(words) else None,
             }
         )
     return counts

@@ -1,5 +1,7 @@
 """Comparing one question's scores, and correcting them if there are labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -102,15 +104,15 @@ def _add_task(
             figures.add_corrections(entry, sample, labelled, fit, labels[:, unit], not seen)
             entry["labels"] |= {"column": label_column, "seen_in_training": seen}
             if ratings:
+                numbers = pd.DataFrame(by_rater[..., unit].T, ratings.by_rater.index)
                 indexed = pd.Series(scores, study.frame.index[sample.used])
-                entry["labels"]["ratings"] = rated.agreement(ratings, by_rater[..., unit], indexed)
+                entry["labels"]["ratings"] = replace(ratings, by_rater=numbers).summary(indexed)
             if balance.labels_look_chosen(sample, labelled.rows, scores):
                 entry["labels"]["look_chosen"] = True
         comparison.results[question.prefix + name] = entry
         if task.kind == "score":
-            has_slope = not all(factor.groups for factor in design.factors)
-            points = Points(scores, design, fit if has_slope else None)
-            comparison.points[question.prefix + name] = points
+            kept = None if all(factor.groups for factor in design.factors) else fit
+            comparison.points[question.prefix + name] = Points(scores, design, kept)
 
 
 def _describe(

@@ -2,8 +2,10 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -110,7 +112,7 @@ def compare(
     comparison = analyse(
         frame,
         name_of(data),
-        by,
+        _several(by),
         tasks=_several(task),
         score_columns=_several(score),
         reference=reference,
@@ -138,52 +140,33 @@ def compare(
 def analyse(
     frame: pd.DataFrame,
     source: str,
-    by: str | Sequence[str],
+    by: Sequence[str],
     *,
     tasks: Sequence[str] = (),
     score_columns: Sequence[str] = (),
-    reference: Mapping[str, object] | None = None,
-    where: Mapping[str, object] | None = None,
     context: ContextColumns = NO_CONTEXT,
-    controls: Sequence[str] = (),
-    writer_column: str | None = None,
-    stimulus_column: str | None = None,
     labels: Mapping[str, str] | None = None,
     ratings: Sheets = (),
-    by_as: str | Mapping[str, str] | None = None,
     text_columns: Sequence[str] = (),
     model: str | Path | Predictor | None = None,
     precision: str | None = None,
     scored_by: Predictor | None = None,
+    **design: Any,
 ) -> Comparison:
     """`compare`, for a `frame` that messages call `source`, with the points for a plot.
 
-    `scored_by` is the model behind the frame's own scores, if the caller has it.
+    `scored_by` is the model behind the frame's own scores, if known. `design` is for `read_study`.
     """
-
-    def columns(names: Iterable[str], option: str) -> list[str]:
-        return [requested_column(frame.columns, name, option, source) for name in names]
-
+    column = partial(requested_column, frame.columns, source=source)
     frame = frame.copy(deep=False)
     wording = frame.attrs.pop("column_labels", {})  # or pandas copies it at every step
     # All that can be refused without scores is refused before the slow part.
-    study = read_study(
-        frame,
-        source,
-        _several(by),
-        where=where or {},
-        controls=controls,
-        by_as=by_as,
-        reference=reference or {},
-        writer_column=writer_column,
-        stimulus_column=stimulus_column,
-        conversation_column=context.conversation_column,
-    )
+    study = read_study(frame, source, by, context.conversation_column, **design)
     everyone = Sample(study, [], np.ones(len(study.frame), bool))
-    labels = dict(zip(labels or {}, columns((labels or {}).values(), "--labels"), strict=True))
-    texts = list(dict.fromkeys(columns(text_columns, "--text-column")))
+    labels = {task: column(name, "--labels") for task, name in (labels or {}).items()}
+    texts = list(dict.fromkeys(column(name, "--text-column") for name in text_columns))
     sheets = FilledSheets(ratings, frame, source) if as_list(ratings) else None
-    named = columns(score_columns, "--score")
+    named = [column(name, "--score") for name in score_columns]
     named = [part for name in named for part in class_columns(frame, name).values() or [name]]
     if both := [name for name in named if name in (one.name for one in study.by + study.controls)]:
         raise InputError(
@@ -198,21 +181,19 @@ def analyse(
 
     comparison, described = Comparison({}, {}), []
     questions = [*joined_across_groups(questions, study.by), *given]
+    compared = [(one, task) for one in questions for task in one.tasks if outcomes.of(one, task)]
+    outcomes.check_labels_are_used(compared)
     if sheets is not None:
-        tested = [
-            (one, task.name) for one in questions for task in one.tasks if outcomes.of(one, task)
-        ]
-        outcomes.ratings = rated.ratings_for(sheets, frame, tested)
+        outcomes.ratings = rated.ratings_for(sheets, frame, compared)
     for question in questions:
-        if any(outcomes.of(question, task) for task in question.tasks):
+        if any(one is question for one, _ in compared):
             rows = add_question(comparison, question, everyone, outcomes, reader)
             described.append(rows | {"wording": wording.get(question.text_column)})
-    outcomes.check_labels_are_used(questions)
 
     results = comparison.results
     tests = figures.adjust_families(list(results.values()))
     shown = [factor.shown for factor in study.by if factor.groups]
-    results[figures.META] = study.description | {
+    meta = results[figures.META] = study.description | {
         "conversation_column": context.conversation_column,
         "context_column": context.context_column,
         "tasks": list(tasks),
@@ -224,8 +205,7 @@ def analyse(
         },
         "questions": described,
     }
-    results[figures.META]["assumed"] = notes.assumptions(results[figures.META])
-    results[figures.META]["cautions"] = notes.cautions(results)
+    meta["assumed"], meta["cautions"] = notes.assumptions(meta), notes.cautions(results)
     return comparison
 
 

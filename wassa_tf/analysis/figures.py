@@ -107,9 +107,7 @@ def of_scores(sample: Sample, fit: Fit) -> Figures:
         entry = {**_name(contrast), **_of_estimate(estimate)}
         if contrast.groups:
             sides = [design.rows_in(contrast.at | {contrast.term: one}) for one in contrast.groups]
-            figures["contrasts"].append(
-                entry | _cohens_d(estimate, *(scores[one] for one in sides))
-            )
+            figures["contrasts"].append(entry | _cohens_d(estimate, *map(scores.compress, sides)))
             continue
         spread = next(factor.unit for factor in design.factors if factor.name == contrast.term)
         entry["beta"] = float(estimate.value * spread / scores.std()) if np.ptp(scores) else None
@@ -216,12 +214,8 @@ def _of_estimate(estimate: Estimate) -> Figures:
     test = {"f": estimate.f, "df": estimate.df, "p": estimate.p, "p_holm": None}
     if len(estimate.values) > 1:
         return test
-    return {
-        "difference": estimate.value,
-        "interval": estimate.interval,
-        "se": estimate.error,
-        **test,
-    }
+    size = {"difference": estimate.value, "interval": estimate.interval, "se": estimate.error}
+    return size | test
 
 
 def _reliability(design: Design, fit: Fit, answers_each: float) -> Figures:

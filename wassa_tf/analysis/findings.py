@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from wassa_tf.analysis import display
 from wassa_tf.analysis.display import figure, in_a_sentence, p_value
 from wassa_tf.analysis.figures import LEVEL, META
+from wassa_tf.reports.layout import heading
 from wassa_tf.tasks import Figures
 
 _MOST_CLAUSES = 4
@@ -27,7 +28,7 @@ def findings(results: Figures) -> list[tuple[str, str]]:
 
 def _capitalised(sentence: str) -> str:
     """A column's name, such as llm_envy, stays as it is typed."""
-    return sentence if "_" in sentence.split()[0] else sentence[0].upper() + sentence[1:]
+    return sentence if "_" in sentence.split()[0] else heading(sentence)
 
 
 def _is_clear(test: Figures) -> bool:
@@ -55,6 +56,8 @@ class _Outcome:
     def __init__(self, name: str, figures: Figures, results: Figures) -> None:
         self.name, self.figures, self.meta = name, figures, results[META]
         self.factors = display.factors_in(self.meta)
+        self.focal = display.focal_factor(self.meta)["name"]
+        self.other = next((name for name in self.factors if name != self.focal), "")
         self.corrected = "corrected" in figures["effects"][-1]
 
     def sentences(self) -> Iterator[str]:
@@ -122,7 +125,7 @@ class _Outcome:
         )
         found, doubt = test["p"] < LEVEL, _doubt(test)
         if "difference" not in test:
-            among = f"among the {len(self._groups_of(term))} groups of {term}"
+            among = f"among the {entry['df_effect'] + 1} groups of {term}"
             verb, where = ("change", f"over {term}") if is_change else ("differ", among)
             verb = f"{verb.removesuffix('e')}ed" if found else f"did not clearly {verb}"
             return f"{verb} {where} ({statistics}){doubt}"
@@ -145,10 +148,6 @@ class _Outcome:
         if found:
             return f"was {size} {direction} for {second} than for {first} {figures}"
         return f"was not clearly different for {second} than for {first} ({value}, {statistics})"
-
-    def _groups_of(self, term: str) -> set[str]:
-        pairs = (entry["groups"] for entry in self.figures["contrasts"] if entry["term"] == term)
-        return {group for pair in pairs for group in pair}
 
     def _pairs(self, overall: Figures) -> Iterator[str]:
         """Which of three or more groups differ. Groups that beat the same others share a clause."""
@@ -173,12 +172,8 @@ class _Outcome:
         clauses = (f"for {in_a_sentence(highs)} than for {lows}" for lows, highs in above.items())
         yield f"{count}: it was higher {'; '.join(clauses)}."
 
-    def _focal_and_other(self) -> tuple[str, str]:
-        focal = display.focal_factor(self.meta)["name"]
-        return focal, next(name for name in self.factors if name != focal)
-
     def _interaction(self, effect: Figures) -> str:
-        test, (focal, other) = self._test(effect), self._focal_and_other()
+        test, focal, other = self._test(effect), self.focal, self.other
         subject = f"the effect of {focal} on {self.name}"
         if self.factors[focal]["is_time"]:
             subject = f"the change in {self.name} over {focal}"
@@ -196,7 +191,7 @@ class _Outcome:
 
     def _after_interaction(self, interaction: Figures) -> Iterator[str]:
         """Simple effects if it was found, and otherwise the main effects."""
-        focal, other = self._focal_and_other()
+        focal, other = self.focal, self.other
         if self._test(interaction)["p"] >= LEVEL:
             for effect, over in zip(self.figures["effects"], reversed(self.factors), strict=False):
                 yield f"Averaged over {over}, {self.name} {self._predicate(effect)}."

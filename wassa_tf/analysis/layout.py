@@ -1,17 +1,9 @@
 """The results as tables of text, which the terminal, the report and the page all draw."""
 
-from wassa_tf.analysis.display import (
-    contrast_name,
-    digits_of,
-    figure,
-    in_a_sentence,
-    p_value,
-    score_name,
-    shown_estimates,
-    shown_groups,
-)
+from wassa_tf.analysis import display
+from wassa_tf.analysis.display import contrast_name, digits_of, figure, score_name, shown_groups
 from wassa_tf.analysis.figures import META, corrections_in, scores_in
-from wassa_tf.analysis.notes import may_be_chosen, question_name, rows_compared
+from wassa_tf.analysis.notes import may_be_chosen, question_name, rows_compared, uses_a_model
 from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.reports.layout import TextTable
 from wassa_tf.tasks import Figures
@@ -52,7 +44,9 @@ def title(results: Figures) -> str:
 
 
 def _controlling(meta: Figures) -> str:
-    return f", controlling for {in_a_sentence(list(meta['controls']))}" * bool(meta["controls"])
+    return f", controlling for {display.in_a_sentence(list(meta['controls']))}" * bool(
+        meta["controls"]
+    )
 
 
 def _of_holm(meta: Figures, family: str) -> str:
@@ -65,7 +59,7 @@ def _estimates(results: Figures) -> list[tuple[list[str], Figures, Figures]]:
     return [
         ([score_name(name, figures), contrast_name(entry, results[META])], entry, figures)
         for name, figures in scores_in(results).items()
-        for entry in shown_estimates(figures, results[META])
+        for entry in display.shown_estimates(figures, results[META])
     ]
 
 
@@ -73,23 +67,19 @@ def _with_interval(estimate: Figures, figures: Figures) -> str:
     return figure(estimate["difference"], estimate["interval"], digits_of(figures))
 
 
+def _p_values(test: Figures) -> list[str]:
+    return [display.p_value(test["p"]), display.p_value(test["p_holm"])]
+
+
 def _effects(results: Figures, corrected: bool) -> TextTable:
     meta, rows = results[META], []
     for name, figures in scores_in(results).items() if "effects" in meta["tests"] else ():
         for effect in figures["effects"]:
             for test in corrections_in([effect]) if corrected else [effect]:
-                single = "difference" in test
-                rows.append(
-                    [
-                        score_name(name, figures),
-                        contrast_name(effect, meta),
-                        _with_interval(test, figures) if single else "",
-                        figure(test["f"]),
-                        f"{effect['df_effect']}, {test['df']:.1f}",
-                        p_value(test["p"]),
-                        p_value(test["p_holm"]),
-                    ]
-                )
+                names = score_name(name, figures), contrast_name(effect, meta)
+                size = _with_interval(test, figures) if "difference" in test else ""
+                df = f"{effect['df_effect']}, {test['df']:.1f}"
+                rows.append([*names, size, figure(test["f"]), df, *_p_values(test)])
     header = ["score", "effect", "difference [95% CI]", "F", "df", "p", "Holm's p"]
     heading, note = "Overall tests", "Each tests whether any of the groups differ."
     if len(meta["factors"]) > 1:
@@ -114,16 +104,14 @@ def _differences(results: Figures) -> TextTable:
             _with_interval(entry, figures),
             figure(entry["beta"]) if "beta" in entry else figure(entry["d"], entry["d_interval"]),
             f"{entry['df']:.1f}",
-            p_value(entry["p"]),
-            p_value(entry["p_holm"]),
+            *_p_values(entry),
         ]
         for names, entry, figures in _estimates(results)
     ]
     effect = ["slope [95% CI]", "beta"] if slope else ["difference [95% CI]", "d [95% CI]"]
     if not slope and any(factor["as"] == "slope" for factor in meta["factors"]):
         effect = ["difference or slope [95% CI]", "d [95% CI] or beta"]
-    own_columns = all(question["score_column"] for question in meta["questions"])
-    note = "These are in the column's own units." if own_columns else IN_SCORE_UNITS
+    note = IN_SCORE_UNITS if uses_a_model(meta) else "These are in the column's own units."
     note += _of_holm(meta, "estimates")
     if any(figures["kind"] != "score" for figures in scores_in(results).values()):
         note += " A class is compared by its probability."
@@ -138,8 +126,7 @@ def _corrected(results: Figures) -> TextTable:
             *names,
             _with_interval(corrected, figures),
             _with_interval(corrected["labels_alone"], figures),
-            p_value(corrected["p"]),
-            p_value(corrected["p_holm"]),
+            *_p_values(corrected),
         ]
         for names, entry, figures in _estimates(results)
         if (corrected := entry.get("corrected"))
@@ -155,31 +142,16 @@ def _worth(results: Figures) -> TextTable:
     for names, entry, figures in _estimates(results):
         if corrected := entry.get("corrected"):
             margin = corrected["interval"][1] - corrected["difference"]
-            more = corrected["with_more_labels"]
-            rows.append(
-                [
-                    *names,
-                    figure(figures["labels"]["r"], figures["labels"]["r_interval"]),
-                    f"{corrected['labels']:,}",
-                    f"{corrected['worth_labels']:,}",
-                    f"±{margin:.2g}",
-                    ", ".join(f"±{one['margin']:.2g} with {one['labels']:,}" for one in more),
-                ]
-            )
-    header = [
-        "score",
-        "contrast",
-        "model's r [95% CI]",
-        "labels",
-        "worth about",
-        "margin",
-        "with more",
-    ]
+            r = figure(figures["labels"]["r"], figures["labels"]["r_interval"])
+            counts = (f"{corrected[key]:,}" for key in ("labels", "worth_labels"))
+            more = map("±{margin:.2g} with {labels:,}".format_map, corrected["with_more_labels"])
+            rows.append([*names, r, *counts, f"±{margin:.2g}", ", ".join(more)])
+    header = ["model's r [95% CI]", "labels", "worth about", "margin", "with more"]
     note = (
         "r is between the scores and the labels of this sample. “Worth about” is how many labels "
         "alone would give this margin. The margins with more labels are projections."
     )
-    return TextTable("What the labels buy", header, rows, note, 2)
+    return TextTable("What the labels buy", ["score", "contrast", *header], rows, note, 2)
 
 
 def means_are_adjusted(results: Figures) -> bool:
@@ -225,7 +197,7 @@ def _reliability(results: Figures) -> TextTable:
 
 def _answers(meta: Figures) -> TextTable:
     """Only a model flags answers, so a user's own column has no counts of those."""
-    flags = {} if all(question["score_column"] for question in meta["questions"]) else FLAGS
+    flags = FLAGS if uses_a_model(meta) else {}
     rows = [
         [
             "" if number else question_name(question),

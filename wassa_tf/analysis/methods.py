@@ -7,7 +7,13 @@ import wassa_tf
 from wassa_tf.analysis.design import INTERCEPT
 from wassa_tf.analysis.display import in_a_sentence, ratings_name
 from wassa_tf.analysis.figures import META, corrections_in, estimates_in, scores_in
-from wassa_tf.analysis.notes import flag_counts, left_out, may_be_chosen, rows_compared
+from wassa_tf.analysis.notes import (
+    flag_counts,
+    left_out,
+    may_be_chosen,
+    rows_compared,
+    uses_a_model,
+)
 from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.analysis.references import encoder_cited
 from wassa_tf.labelling.ratings import in_words
@@ -169,7 +175,7 @@ def _correction(results: Figures) -> Iterator[str]:
         sources.append(f"{ratings_name(labels)} (n = {labels['n']:,}{r})")
         every += own + list(corrections_in(figures["effects"] if len(own) > 1 else ()))
         trained_on |= bool(labels["seen_in_training"])
-    if not all(question["score_column"] for question in results[META]["questions"]):
+    if uses_a_model(results[META]):
         which = "Uncorrected estimates" if every else "Estimates"
         yield f"{which} are in the units of the model's scores, and not of a questionnaire."
     if not every:

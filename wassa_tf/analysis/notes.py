@@ -57,6 +57,10 @@ def rows_compared(meta: Figures) -> str:
     )
 
 
+def uses_a_model(meta: Figures) -> bool:
+    return not all(question["score_column"] for question in meta["questions"])
+
+
 def may_be_chosen(results: Figures) -> bool:
     """Whether anyone could have picked the rated answers: not all are, nor all that were drawn."""
     return any(

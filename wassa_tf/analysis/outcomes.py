@@ -22,13 +22,9 @@ class Outcomes:
 
     def check(self, tasks: Sequence[tuple[str, Task]]) -> None:
         """Refuse names that match none of a model's `tasks`, each given with its prefix."""
-        known = [start + task.name for prefix, task in tasks for start in ("", prefix)]
-        units = [
-            start + unit
-            for prefix, task in tasks
-            for start in ("", prefix)
-            for unit in units_of(task)
-        ]
+        spelt = [(start, task) for prefix, task in tasks for start in ("", prefix)]
+        known = [start + task.name for start, task in spelt]
+        units = [start + unit for start, task in spelt for unit in units_of(task)]
         if repeated := [name for name in self.columns if name in (*units, META)]:
             raise InputError(f"--score {repeated[0]} has the name of a model's score. Rename it.")
         names = listed(dict.fromkeys(known + self.columns))
@@ -47,14 +43,9 @@ class Outcomes:
                 "column."
             )
 
-    def check_labels_are_used(self, questions: Sequence[Question]) -> None:
+    def check_labels_are_used(self, compared: Sequence[tuple[Question, Task]]) -> None:
         """Refuse labels for a score that `tasks` leaves out, which would correct nothing."""
-        used = {
-            self.label_column(question, task)
-            for question in questions
-            for task in question.tasks
-            if self.of(question, task)
-        }
+        used = {self.label_column(question, task) for question, task in compared}
         unused = [name for name, column in self.labels.items() if column not in used]
         if self.tasks and unused:
             raise InputError(
@@ -66,12 +57,11 @@ class Outcomes:
         """The outputs of `task` to compare: the score, or some classes."""
         if not self.tasks or question.score_column:
             return list(units_of(task))
-        starts = ["", question.prefix, *(f"{column}_" for column in question.copies)]
         asked = set(map(folded, self.tasks))
         return [
             unit
             for unit in units_of(task)
-            if asked & {folded(start + name) for start in starts for name in (task.name, unit)}
+            if asked & set(map(folded, question.names_for(task.name) + question.names_for(unit)))
         ]
 
     def is_named(self, question: Question, task: Task) -> bool:
@@ -80,5 +70,4 @@ class Outcomes:
         return bool(self.tasks or is_rated or self.label_column(question, task))
 
     def label_column(self, question: Question, task: Task) -> str | None:
-        starts = [question.prefix, "", *(f"{column}_" for column in question.copies)]
-        return next(filter(None, (self.labels.get(start + task.name) for start in starts)), None)
+        return next(filter(None, map(self.labels.get, question.names_for(task.name))), None)

@@ -97,14 +97,11 @@ def _writers_per_group(effect: float, r: float, rated: float, power: float) -> i
             return False
         df = 2 * tested - 2 - (0 < rated < 1)
         shift = effect * math.sqrt(writers / 2 / variance)
-        return (
-            shift > 30 or 1 - special.nctdtr(df, shift, special.stdtrit(df, 1 - LEVEL / 2)) >= power
-        )
+        critical = special.stdtrit(df, 1 - LEVEL / 2)
+        return shift > 30 or 1 - special.nctdtr(df, shift, critical) >= power
 
-    writers = max(
-        2,
-        int(2 * variance * (special.ndtri(1 - LEVEL / 2) + special.ndtri(power)) ** 2 / effect**2),
-    )
+    needed = special.ndtri(1 - LEVEL / 2) + special.ndtri(power)
+    writers = max(2, int(2 * variance * needed**2 / effect**2))
     while not is_enough(writers):  # the normal approximation is a few short
         writers += 1
     return writers

@@ -1,7 +1,6 @@
 """What is known of the model behind some scores."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from wassa_tf.models.catalogue import headline, shipped_folders, trained_models
 from wassa_tf.models.folder import Model, read_model
 from wassa_tf.scoring.columns import identities_in
 from wassa_tf.scoring.predictor import Predictor
+from wassa_tf.tasks import Figures
 
 
 def predictor_named(identity: str | None) -> Predictor | None:
@@ -38,7 +38,7 @@ def count_trained_on(model: Model, essays: Sequence[str]) -> int:
     return int((seen & is_distinctive(essays)).sum())
 
 
-def describe(predictor: Predictor) -> list[dict[str, Any]]:
+def describe(predictor: Predictor) -> list[Figures]:
     """What a methods section says of each model that `predictor` runs."""
     return [
         {

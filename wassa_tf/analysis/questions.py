@@ -50,6 +50,10 @@ class Question:
     score_column: str | None = None  # the user's own column of numbers, in place of a model's
     copies: tuple[str, ...] = ()  # the columns that it was joined from, if it was
 
+    def names_for(self, output: str) -> list[str]:
+        """What a user may call its `output`, the most exact name first."""
+        return [self.prefix + output, output, *(f"{column}_{output}" for column in self.copies)]
+
     @property
     def scored(self) -> np.ndarray:
         return _any_score(self.scores)

@@ -1,7 +1,6 @@
 """People's ratings, from a column or from filled sheets, and which scores they correct."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,22 +11,14 @@ from wassa_tf.corpora.model_labels import class_columns, source_of
 from wassa_tf.errors import InputError
 from wassa_tf.labelling.ratings import FilledSheets, Ratings
 from wassa_tf.tables.cells import listed, quoted
-from wassa_tf.tasks import Figures, Score, Task
+from wassa_tf.tasks import Score, Task
 
 
 def ratings_for(
-    sheets: FilledSheets, frame: pd.DataFrame, compared: Sequence[tuple[Question, str]]
+    sheets: FilledSheets, frame: pd.DataFrame, tasks: Sequence[tuple[Question, Task]]
 ) -> dict[str, Ratings]:
-    """The ratings in `sheets` for those of the `compared` tasks that they rate.
-
-    Args:
-        sheets: Drawn from `frame`.
-        frame: The whole table.
-        compared: Each question with the name of one of its tasks.
-
-    Returns:
-        Ratings by the question's prefix and the task's name, joined.
-    """
+    """What `sheets`, drawn from `frame`, have for any of `tasks`, by its prefix and name."""
+    compared = [(question, task.name) for question, task in tasks]
     # Each class of an LLM's construct is a score of its own, but raters named just one class.
     classes = {
         column: (str(parent), name)
@@ -58,19 +49,6 @@ def ratings_for(
                 f"are of {listed([question.text_column])}. Draw sheets with that --text-column."
             )
     return found
-
-
-def agreement(ratings: Ratings, numbers: np.ndarray, scores: pd.Series) -> Figures:
-    """`Ratings.summary` for one score or class.
-
-    Args:
-        ratings: What it was rated with.
-        numbers: Those ratings as numbers, [raters, rows of the table].
-        scores: Of the rows that were compared, with the table's index.
-    """
-    return replace(ratings, by_rater=pd.DataFrame(numbers.T, ratings.by_rater.index)).summary(
-        scores
-    )
 
 
 def by_rater(task: Task, ratings: Ratings) -> np.ndarray:

@@ -38,9 +38,6 @@ def write_report(out: Path, comparison: Comparison) -> None:
 def _lesser_classes(results: Figures) -> Figures:
     """The classes that were neither asked for nor labelled, whose rows would bury the scores'."""
     scores = scores_in(results)
-    lesser = {
-        name: figures
-        for name, figures in scores.items()
-        if figures["kind"] != "score" and "labels" not in figures
-    }
+    classes = {name: figures for name, figures in scores.items() if figures["kind"] != "score"}
+    lesser = {name: figures for name, figures in classes.items() if "labels" not in figures}
     return {} if results[META]["tasks"] or len(lesser) == len(scores) else lesser

@@ -38,13 +38,8 @@ class Sample:
                     f"{len(scored):,} rows, {self.used.sum():,} can be used"
                     f"{f' ({reasons})' if reasons else ''}."
                 )
-        self.design = Design(
-            [Factor(factor, self.used) for factor in study.by],
-            [Factor(control, self.used) for control in controls],
-            self.writers,
-            self.stimuli,
-            study.controls_writers,
-        )
+        by, held = ([Factor(one, self.used) for one in part] for part in (study.by, controls))
+        self.design = Design(by, held, self.writers, self.stimuli, study.controls_writers)
         self._check_design(controls)
 
     def count_writers(self, rows: np.ndarray) -> list[int]:
@@ -75,19 +70,14 @@ class Sample:
                 f"or more, and these lack them: {listed(map(', '.join, thin), 5)}. Take the "
                 "complete combinations with --where, or compare by one column."
             )
+        confounded = f"In {source}, the effect of {names} cannot be told from that of"
         if self.study.controls_writers and not design.within:
             raise InputError(
-                f"In {source}, the effect of {names} cannot be told from that of the writers, "
-                "because none of them is in two groups. Drop that control: the intervals allow "
-                "for repeated writers without it."
+                f"{confounded} the writers, because none of them is in two groups. Drop that "
+                "control: the intervals allow for repeated writers without it."
             )
         if not all(design.regression.can_estimate(one.weights) for one in design.contrasts):
-            others = listed(control.name for control in controls)
-            raise InputError(
-                f"In {source}, the effect of {names} cannot be told from that of "
-                + (
-                    f"{others}: they go together, or leave too few writers. Drop a control."
-                    if controls
-                    else "single writers. It needs more of them."
-                )
-            )
+            rival = "single writers. It needs more of them."
+            if others := listed(control.name for control in controls):
+                rival = f"{others}: they go together, or leave too few writers. Drop a control."
+            raise InputError(f"{confounded} {rival}")

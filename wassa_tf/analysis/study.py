@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -38,20 +39,18 @@ def read_study(
     table: pd.DataFrame,
     source: str,
     by: Sequence[str],
-    *,
-    where: Mapping[str, object],
-    controls: Sequence[str],
-    by_as: str | Mapping[str, str] | None,
-    reference: Mapping[str, object],
-    writer_column: str | None,
-    stimulus_column: str | None,
     conversation_column: str | None,
+    *,
+    where: Mapping[str, object] | None = None,
+    controls: Sequence[str] = (),
+    by_as: str | Mapping[str, str] | None = None,
+    reference: Mapping[str, object] | None = None,
+    writer_column: str | None = None,
+    stimulus_column: str | None = None,
 ) -> Study:
     """Refuses all that can be refused before scoring. `compare` describes the arguments."""
-
-    def column(name: str, option: str) -> str:
-        return requested_column(table.columns, name, option, source)
-
+    column = partial(requested_column, table.columns, source=source)
+    where, reference = where or {}, reference or {}
     factors = [column(name, "--by") for name in by]
     if not 1 <= len(set(factors)) == len(factors) <= 2:
         raise InputError(f"--by names {listed(factors) or 'nothing'}. Give one or two columns.")
@@ -71,7 +70,7 @@ def read_study(
     if unused := [name for name in kinds if name not in (*factors, *held)]:
         raise InputError(f"--by-as names {listed(unused)}. Give it a column of --by or --control.")
 
-    chats = conversation_column or ("conversation" if _is_from_chat_log(table) else None)
+    chats = conversation_column or ("conversation" if is_from_chat_log(table.columns) else None)
     given = writer_column is not None
     writer_column, writers = units.read_writers(
         table, writer_column, source, None if chats in factors else chats
@@ -92,7 +91,7 @@ def read_study(
         kinds = {one.name: by_as for one in guessed if one.coded or not one.groups}
     variables = [read(name) for name in factors]
     covariates = [read(name) for name in held if name != writer_column]
-    check_variables(variables, covariates, source)
+    _check_variables(variables, covariates, source)
     if writer_column and not given:
         for variable in variables:
             units.check_ids_do_not_restart(frame, writer_column, writers, variable, source)
@@ -102,7 +101,7 @@ def read_study(
     possible = (
         [] if asked or stimulus_column else units.possible_stimuli(frame, taken, variables, writers)
     )
-    description = {
+    meta = {
         "data": source,
         "rows": len(frame),
         "where": conditions,
@@ -123,20 +122,11 @@ def read_study(
     }
     by_writer = writer_column in held
     return Study(
-        source,
-        rows,
-        frame,
-        variables,
-        covariates,
-        by_length,
-        by_writer,
-        writers,
-        stimuli,
-        description,
+        source, rows, frame, variables, covariates, by_length, by_writer, writers, stimuli, meta
     )
 
 
-def check_variables(by: Sequence[Variable], controls: Sequence[Variable], source: str) -> None:
+def _check_variables(by: Sequence[Variable], controls: Sequence[Variable], source: str) -> None:
     """Refuse what no scores could put right, before any are computed."""
     for factor in by:
         if len(np.unique(factor.values[factor.present])) < 2:
@@ -202,14 +192,14 @@ def _describe(variable: Variable, kind_given: bool) -> Figures:
     }
 
 
-def _is_from_chat_log(frame: pd.DataFrame) -> bool:
-    """Whether it has a chat log's columns, which stay when `predict` writes one as a table."""
-    return {"conversation", "turn", "role"} <= set(frame.columns)
+def is_from_chat_log(columns: Iterable[str]) -> bool:
+    """Whether these include a chat log's, which stay when `predict` writes one as a table."""
+    return {"conversation", "turn", "role"} <= set(columns)
 
 
 def _mixed_roles(frame: pd.DataFrame, in_design: Sequence[str]) -> list[str]:
     """The roles of a chat log's turns, if there are several and nothing tells them apart."""
-    if "role" in in_design or not _is_from_chat_log(frame):
+    if "role" in in_design or not is_from_chat_log(frame.columns):
         return []
     roles = sorted(set(map(text_of, cells_of(frame, "role").tolist())) - {""})
     return roles if len(roles) > 1 else []

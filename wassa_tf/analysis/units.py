@@ -86,9 +86,8 @@ def possible_stimuli(
         for factor in filter(lambda variable: variable.groups, by):
             cells, rows = cells_of(frame, column), np.flatnonzero(factor.present)
             some = np.random.default_rng(0).permutation(rows)[:SAMPLE_ROWS]  # rules most out
-            if is_nested(cells, factor.values, some, 1) and is_nested(
-                cells, factor.values, rows, 4
-            ):
+            groups = factor.values
+            if is_nested(cells, groups, some, 1) and is_nested(cells, groups, rows, 4):
                 yield column
                 break
 

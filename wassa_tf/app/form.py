@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from wassa_tf.analysis.questions import without_scores
-from wassa_tf.analysis.study import LENGTH
+from wassa_tf.analysis.study import LENGTH, is_from_chat_log
 from wassa_tf.analysis.variables import MOST_CODES, naturally_sorted
 from wassa_tf.app import views
 from wassa_tf.app.models import Models
@@ -132,7 +132,7 @@ class Form:
             for column, held in values.items()
             for value, shown in held.items()
         ]
-        is_chat = {"conversation", "turn", "role"} <= set(table.columns)
+        is_chat = is_from_chat_log(table.columns)
         bots = [role for role in values.get("role", ()) if is_chat and folded(role) in _BOT_ROLES]
         model = self._models.for_chats if is_chat else self._models.first.name
         suffix = Path(table.name).suffix.lower()
@@ -168,18 +168,15 @@ class Form:
     def for_model(self, table: Table, name: str) -> Updates:
         """The controls that depend on the model."""
         predictor, sample = self._models[name], without_scores(table.sample())
-        prose = prose_columns(sample)
+        tasks, prose = predictor.tasks, prose_columns(sample)
         columns = [column for column in sample if column not in prose]
-        outcomes = [(task, _pair("tasks", task)) for task in predictor.tasks]
+        outcomes = [(task, _pair("tasks", task)) for task in tasks]
         outcomes += [(f"The column {name}", _pair("score_columns", name)) for name in columns]
         return {
             self.context_row: gr.update(visible=predictor.reads_context),
             self.outcomes: gr.update(choices=outcomes, value=[]),
             self.rated: gr.update(choices=outcomes, value=outcomes[0][1]),
-            **{
-                dropdown: gr.update(visible=task in predictor.tasks)
-                for task, dropdown in self.labels.items()
-            },
+            **{box: gr.update(visible=task in tasks) for task, box in self.labels.items()},
         }
 
     def choices(self, form: Updates) -> Choices:

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +24,6 @@ from wassa_tf.progress import Listener
 from wassa_tf.scoring.columns import TEXT_COLUMN, variable_labels, with_scores
 from wassa_tf.scoring.conversations import ContextColumns
 from wassa_tf.scoring.files import score_file
-from wassa_tf.scoring.predictor import Predictor
 from wassa_tf.tables.columns import prose_columns
 from wassa_tf.tables.reading import Table
 from wassa_tf.tables.writing import default_output
@@ -50,7 +50,7 @@ class Choices:
     suffix: str = ".csv"
     by: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()  # names of filled ones
-    design: Mapping[str, object] = field(default_factory=dict)
+    design: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -134,12 +134,12 @@ class Survey:
             raise InputError(advice if has_text else NO_TEXT.format(self.table.name))
         if self._latest is None or self._latest.scoring != scoring:
             self._latest = None
+            shutil.rmtree(self._folder / "results", ignore_errors=True)
             try:
-                shutil.rmtree(self._folder / "results", ignore_errors=True)
                 self._latest = self._score(scoring, suffix)
-            finally:
-                if self._latest is None:
-                    shutil.rmtree(self._folder / "results", ignore_errors=True)
+            except BaseException:
+                shutil.rmtree(self._folder / "results", ignore_errors=True)
+                raise
         return self._latest
 
     def _score(self, scoring: Scoring, suffix: str) -> _Scored:
@@ -167,9 +167,8 @@ class Survey:
 
     def _compare(self, choices: Choices, scored: _Scored | None) -> Path:
         frame, scoring = without_scores(self.table.frame()), choices.scoring
-        predictor: Predictor | None = None
         if scored is not None:
-            frame, predictor = frame.assign(**scored.columns), self._models[scoring.model]
+            frame = frame.assign(**scored.columns)
         if len(scoring.questions) == 1:  # or the analysis would look for the text again
             frame = frame.assign(**{TEXT_COLUMN: scoring.questions[0]})
         conversations = scoring.conversation_column or self.table.conversation_column
@@ -182,8 +181,8 @@ class Survey:
             ),
             text_columns=scoring.questions,
             ratings=[path for name, path in self.sheets.items() if name in choices.sheets],
-            scored_by=predictor,
-            **choices.design,  # type: ignore[arg-type]
+            scored_by=self._models[scoring.model] if scored else None,
+            **choices.design,
         )
         meta = comparison.results[META]
         for sentences in "assumed", "cautions":

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, wait
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from wassa_tf.app import views
 from wassa_tf.app.form import AT_ONCE, Form, Updates, live_region
 from wassa_tf.app.guards import MAX_UPLOAD_MB
 from wassa_tf.app.notices import reading_notices
-from wassa_tf.app.service import Run, Service, StoppedError
+from wassa_tf.app.service import Run, Service
 from wassa_tf.app.survey import NO_TEXT, Results, Survey
 from wassa_tf.errors import WassaError
 
@@ -134,12 +134,10 @@ class SurveyTab:
         yield gr.skip()
 
     def _ended(self, run: Run) -> Updates:
-        try:
-            if run.stopped:
-                raise StoppedError
-            return self._showing(run.future.result())
-        except (StoppedError, CancelledError):
+        if run.stopped:
             return self._cleared(views.notices(["Cancelled."]))
+        try:
+            return self._showing(run.future.result())
         except (WassaError, OSError) as error:
             return self._cleared(self._problem(error))
         except Exception:  # or the bar would stay, as if the run went on

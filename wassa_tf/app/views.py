@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from wassa_tf.analysis.display import in_a_sentence
 from wassa_tf.reports import plots
 from wassa_tf.reports.highlights import highlighted_essay
 from wassa_tf.reports.pages import templates
@@ -58,11 +59,9 @@ def problem(message: str) -> str:
 
 
 def title(tasks: Sequence[str]) -> str:
-    *others, last = (task.replace("_", " ") for task in tasks)
-    names = f"{', '.join(others)} and {last}" if others else last
-    if len(tasks) > _MOST_TASKS_IN_A_TITLE:
-        names = f"{others[0]} and more"
-    return f"{names.capitalize()} in what people write"
+    names = [task.replace("_", " ") for task in tasks]
+    shown = names if len(names) <= _MOST_TASKS_IN_A_TITLE else [names[0], "more"]
+    return f"{in_a_sentence(shown).capitalize()} in what people write"
 
 
 def heading(text: str) -> str:

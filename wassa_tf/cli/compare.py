@@ -2,13 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from wassa_tf.cli.shared_options import ContextColumn, ConversationColumn, Force, Precision
 from wassa_tf.errors import InputError
 from wassa_tf.progress import console
+
+Several = list[str] | None
+
+
+def _repeated(metavar: str, meaning: str) -> Any:
+    return Option(metavar=metavar, help=f"{meaning} May be repeated.")
 
 
 def compare(
@@ -19,29 +25,15 @@ def compare(
             metavar="COLUMN", help="The groups, or a number for a slope. Twice for two factors."
         ),
     ],
-    task: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="An outcome, such as empathy. May be repeated. Default: all."),
-    ] = None,
-    score: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Compare this column of numbers. May be repeated."),
-    ] = None,
+    task: Annotated[Several, _repeated("NAME", "An outcome, as in empathy. Default: all.")] = None,
+    score: Annotated[Several, _repeated("COLUMN", "Compare this column of numbers.")] = None,
     reference: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN=LEVEL", help="The baseline of a --by column, as in time=pre."),
+        Several, _repeated("COLUMN=LEVEL", "The baseline of a --by column, as in time=pre.")
     ] = None,
     where: Annotated[
-        list[str] | None,
-        Option(
-            metavar="COLUMN=VALUE",
-            help="Compare only these rows, as in role=assistant. May be repeated.",
-        ),
+        Several, _repeated("COLUMN=VALUE", "Compare only these rows, as in role=assistant.")
     ] = None,
-    control: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="A column to hold constant, or length. May be repeated."),
-    ] = None,
+    control: Annotated[Several, _repeated("COLUMN", "A column, or length, held constant.")] = None,
     writer_column: Annotated[
         str | None,
         Option(help="The column of writers' ids, or none if every row is a different person."),
@@ -51,26 +43,16 @@ def compare(
         Option(help="The column of what each writer read, or none for a result about these alone."),
     ] = None,
     labels: Annotated[
-        list[str] | None,
-        Option(
-            metavar="TASK=COLUMN",
-            help="True ratings for a random sample of the rows, to correct by. May be repeated.",
-        ),
+        Several, _repeated("TASK=COLUMN", "True ratings of a random sample of rows, to correct by.")
     ] = None,
     ratings: Annotated[
-        list[Path] | None,
-        Option(metavar="SHEET", help="Or a filled sheet from `wassa sample`. May be repeated."),
+        list[Path] | None, _repeated("SHEET", "Or a filled sheet from `wassa sample`.")
     ] = None,
     by_as: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[COLUMN=]KIND",
-            help="groups or slope. Default: a slope for a number with more than six values.",
-        ),
+        Several,
+        _repeated("[COLUMN=]KIND", "groups or slope. Default: a slope for over six numbers."),
     ] = None,
-    text_column: Annotated[
-        list[str] | None, Option(help="The column of answers. May be repeated.")
-    ] = None,
+    text_column: Annotated[Several, _repeated("COLUMN", "The column of answers.")] = None,
     conversation_column: ConversationColumn = None,
     context_column: ContextColumn = None,
     model: Annotated[
@@ -132,7 +114,7 @@ def compare(
         console.print(f"Note: {caution}")
 
 
-def _pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, list[str]]:
+def _pairs(pairs: Several, option: str, form: str) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for pair in pairs or ():
         name, _, value = pair.partition("=")
@@ -145,7 +127,7 @@ def _pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, list[st
     return values
 
 
-def _one_each(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:
+def _one_each(pairs: Several, option: str, form: str) -> dict[str, str]:
     values = _pairs(pairs, option, form)
     if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
         raise InputError(f"{option} gives two values for {repeated[0]}. Give one.")

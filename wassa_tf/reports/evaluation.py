@@ -68,7 +68,7 @@ def write_evaluation_report(
         "audit": layout.audit_tables(results),
         "charts": charts,
         "worst": {name: quotes for name, quotes in worst.items() if quotes},
-        "curves": {name: plots.to_svg(plots.curves(it)) for name, it in (history or {}).items()},
+        "curves": {name: plots.to_svg(plots.curves(run)) for name, run in (history or {}).items()},
     }
     write_page(out, "evaluation.html", values)
 

@@ -66,6 +66,8 @@ def result_tables(results: dict[str, Any]) -> list[TextTable]:
 
 def _figures(results: dict[str, Any], title: str) -> list[TextTable]:
     tables: list[TextTable] = []
+    writers = {"writers": "writers"} if by_writer(results) else {}
+    counts = {"n": "essays", **writers, "unscored": "not scored"}
     for are_scores in (True, False):
         names = [task.name for task in tasks_of(results) if isinstance(task, Score) == are_scores]
         tasks = {name: results[name] for name in names}
@@ -76,28 +78,19 @@ def _figures(results: dict[str, Any], title: str) -> list[TextTable]:
             for name, label in METRIC_NAMES.items()
             if any(name in figures for figures in tasks.values())
         ]
-        for name, label in _counts(results).items():
+        for name, label in counts.items():
             if any(figures.get(name) for figures in tasks.values()):
                 rows.append([label, *(f"{figures.get(name, 0):,}" for figures in tasks.values())])
         note = " ".join(
-            _never_predicted(*it) for it in tasks.items() if it[1].get("never_predicted")
+            f"Never predicted for {name}: {listed(never, 8)}. Macro precision counts 0 for each, "
+            "as the official scorer of 2023 does. That of 2022 counts 1."
+            for name, figures in tasks.items()
+            if (never := figures.get("never_predicted"))
         )
         if are_scores and "average_pearson" in results:
             note = f"Average r of the scores: {number(results['average_pearson'])}."
         tables.append(TextTable("" if tables else title, ["", *tasks], rows, note))
     return tables
-
-
-def _never_predicted(name: str, figures: dict[str, Any]) -> str:
-    return (
-        f"Never predicted for {name}: {listed(figures['never_predicted'], 8)}. Macro precision "
-        "counts 0 for each, as the official scorer of 2023 does. That of 2022 counts 1."
-    )
-
-
-def _counts(results: dict[str, Any]) -> dict[str, str]:
-    writers = {"writers": "writers"} if by_writer(results) else {}
-    return {"n": "essays", **writers, "unscored": "not scored"}
 
 
 def _cell(figures: dict[str, Any], name: str) -> str:
@@ -166,7 +159,7 @@ def provenance(results: dict[str, Any]) -> str:
     """The models behind `results`, each with the hash of its weights, or "" if none is known."""
     models = results.get("models", {})
     names = {"evaluated": "Model", "against": "Rival"}
-    return " ".join(f"{names[side]}: {', '.join(it)}." for side, it in models.items() if it)
+    return " ".join(f"{names[side]}: {', '.join(ids)}." for side, ids in models.items() if ids)
 
 
 def audit_tables(results: dict[str, Any]) -> list[TextTable]:

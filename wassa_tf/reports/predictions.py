@@ -169,10 +169,6 @@ class PredictionSummary:
                 row_id = _cell(chunk, self.id_column, at)
                 kept.append(_UnscoredRow(self.rows + at + 1, row_id, reason, start))
 
-    def _essay(self, chunk: pd.DataFrame, at: int) -> str:
-        """The text as it was scored, which is what an explanation's offsets count in."""
-        return essays_of(chunk.iloc[[at]], self.text_column)[0]
-
     def _keep_ends(self, chunk: pd.DataFrame, part: _Scores) -> None:
         scores, scored = part.task.values(chunk, part.task.predicted)
         intervals, rows = _interval_ends(chunk, part.task), np.flatnonzero(scored)
@@ -182,19 +178,15 @@ class PredictionSummary:
                     sign * scores[at] >= sign * kept[ESSAYS_SHOWN - 1].predicted
                 ):
                     break  # nor would the rest displace a quote from an earlier chunk
-                essay = highlighted_essay(
-                    self._essay(chunk, at),
-                    _cell(chunk, "pred_explanation", at),
-                    part.task.name,
-                    CHARACTERS_SHOWN,
-                    part.task.scale,
-                )
+                # The text as it was scored, which is what an explanation's offsets count in.
+                (text,), task = essays_of(chunk.iloc[[at]], self.text_column), part.task
+                moves = _cell(chunk, "pred_explanation", at)
                 low, high = intervals[at]
                 quote = Quote(
                     row=self.rows + at + 1,
                     id=_cell(chunk, self.id_column, at),
                     predicted=scores[at],
-                    essay=essay,
+                    essay=highlighted_essay(text, moves, task.name, CHARACTERS_SHOWN, task.scale),
                     interval=(low, high) if np.isfinite(high - low) else None,
                     note=_cell(chunk, "pred_note", at),
                 )
