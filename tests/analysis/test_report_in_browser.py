@@ -1,6 +1,7 @@
 """The comparison report of each design in Chromium: on a desktop, on a phone and on paper."""
 
 import html
+import re
 from pathlib import Path
 
 import numpy as np
@@ -77,16 +78,50 @@ def open_report(page, table, by, **options):
     page.goto(Path("report.html").resolve().as_uri())
 
 
+def top_of(page):
+    return page.locator("h1 + * p").first.inner_text()
+
+
 @pytest.mark.parametrize("design", DESIGNS)
 def test_it_opens_with_its_result_and_no_labels_overlap(page, table, design):
     by, options = DESIGNS[design]
     open_report(page, table, by, **options)
-    result = page.locator("h1 + * p").first.inner_text().lower()
+    result = top_of(page).lower()
     assert "empathy" in result and " p " in result
     for media, width in ("screen", 1280), ("screen", 390), ("print", 680):  # A4, less its margins
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 900})
         assert (page.evaluate(COLLISIONS), page.evaluate(CLIPPED)) == ([], 0)
+
+
+def test_the_top_says_what_changed_which_groups_differ_and_what_was_held(page, table):
+    table["pred_empathy"] += (table["time"] == "post") + 3 * table["instruction"].str.endswith("ly")
+    table.attrs["column_labels"] = {"essay": "How did you feel?"}
+    open_report(page, table, "time", task="empathy", controls="length")
+    assert re.match(r"With length held constant, empathy rose by \S+ from “pre” to", top_of(page))
+    assert page.get_by_text("“How did you feel?”").first.bounding_box()["y"] < 300
+    open_report(page, table, "instruction")
+    assert re.search(r"pairs differed: it was higher for “[^”]*briefly” than", top_of(page))
+    assert page.get_by_role("cell", name="emotion: joy").count() == 0  # until they are unfolded
+
+
+@pytest.mark.parametrize("by", ["age", "income"])
+def test_a_slope_is_drawn_with_its_band(page, table, by):
+    open_report(page, table, by, task="empathy")
+    band = page.locator("svg g[id*=PolyCollection]").bounding_box()
+    assert band["width"] > 200 and band["height"] > 10
+
+
+def test_biased_scores_come_second_and_the_methods_are_true(page, table):
+    table["pred_empathy"] -= 1.5 * (table["condition"] == "treated")
+    open_report(page, table, "condition", **LABELS)
+    assert "higher for “treated”" in top_of(page) and "point the other way" in top_of(page)
+    corrected, scores, _ = page.locator("figure svg").all_text_contents()
+    assert "difference in rating" in corrected and "uncorrected empathy score" in scores
+    methods = " ".join(page.locator(".methods").all_inner_texts())
+    assert "p values are unadjusted" in methods and "a variant of prediction-powered" in methods
+    cited = set(re.findall(r"(\w+)(?: et al\.| & \w+)?, \d{4}\)", methods))
+    assert cited == {one.split(",")[0] for one in page.locator(".references li").all_inner_texts()}
 
 
 def test_groups_whose_names_begin_alike_have_distinct_labels(page, table):

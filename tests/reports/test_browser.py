@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from tests.browser import browser_page  # noqa: F401
@@ -47,6 +48,21 @@ def report(request, corpus, predictions, tmp_path):
             summary.add(scored)
         write_predictions_report(out, summaries, MARKUP, [MARKUP])
     return out
+
+
+def test_rare_reasons_are_listed_and_a_small_move_is_paler(browser_page, tmp_path):  # noqa: F811
+    moves = [json.dumps([{"start": 0, "end": 3, "empathy": move}]) for move in (2.9, 0.55)]
+    scored = pd.DataFrame({"essay": "Sad", "pred_empathy": [6.0, 2.0], "pred_explanation": moves})
+    notes = ["not scored: no words"] * 200 + ["not scored: does not look like English"] * 6
+    unscored = pd.DataFrame({"essay": [""] * 200 + ["Qué triste"] * 6, "pred_note": notes})
+    summary = PredictionSummary("essay", TASKS[:1])
+    summary.add(pd.concat([scored, unscored], ignore_index=True))
+    write_predictions_report(tmp_path / "report.html", [summary], "Title")
+    browser_page.goto((tmp_path / "report.html").as_uri())
+    assert browser_page.get_by_role("cell", name="Qué triste").count() == 6
+    opacity = "mark => parseFloat(getComputedStyle(mark).backgroundColor.split(',')[3])"
+    large, small = (mark.evaluate(opacity) for mark in browser_page.locator("mark").all())
+    assert 0.1 < small < large / 2
 
 
 def test_a_report_reads_everywhere(browser_page, report):  # noqa: F811
