@@ -239,7 +239,10 @@ def test_a_survey_goes_from_its_export_to_a_comparison(page, app, toy_model, was
     columns = "--text-column", "Q4", "--text-column", "Q7"
     assert wassa("predict", "survey.sav", *columns, "--model", toy_model, "-o", "o.sav").status == 0
     pd.testing.assert_frame_equal(pd.read_spss(scores), pd.read_spss("o.sav"), atol=1e-4)
-    assert "Angelopoulos" in download(page, "Download the comparison").read_text("utf-8")
+    # The toy's scores do not go with these ratings, so they cannot narrow an interval.
+    saved = download(page, "Download the comparison").read_text("utf-8")
+    assert "on the scale of the ratings in concern (n = 23" in saved
+    assert "rested on the ratings alone" in saved and "Angelopoulos" not in saved
     assert files_of(app)
 
 
@@ -405,6 +408,7 @@ def test_a_sheet_is_drawn_rated_and_used(page, app, wassa):
     open_file(page, survey)
     pick(page, "Compare by", "condition")
     press(page, "Correct it with")
+    pick(page, "What they will rate", "empathy")  # Gradio resets what is typed as a panel opens
     page.get_by_label("Answers to draw").fill("30")
     sheet = pd.read_csv(download(page, "Draw a sheet to rate"))
     assert list(sheet) == ["key", "text", "empathy"]
@@ -421,6 +425,7 @@ def test_a_sheet_is_drawn_rated_and_used(page, app, wassa):
     expect(page.get_by_role("checkbox", name="rater 2.csv")).to_be_checked()
     press(page, "Score the file")
     expect(comparison_in(page)).to_contain_text("2 raters rated 30")
+    expect(comparison_in(page)).not_to_contain_text("Nothing in the data can confirm")
     assert_compared_as(page, survey, "condition", model=app.model, ratings=sheets)
 
 
