@@ -77,9 +77,9 @@ def measure_int8(
     tasks = list(model.tasks.values())
     short_texts, count = check_rows(tasks), len(essays)
     rows = pd.concat([pd.DataFrame({"text": essays, "message": messages or ""}), short_texts])
-    columns = {"text_column": "text", "context_column": "message" if messages else None}
+    rows, context = rows.reset_index(drop=True), "message" if messages else None
     exact, rounded = (
-        _predictor(model, precision).predict(rows.reset_index(drop=True), **columns)
+        _predictor(model, precision).predict(rows, "text", context_column=context)
         for precision in ("float32", INT8)
     )
     changes = []

@@ -9,7 +9,7 @@ import pandas as pd
 from wassa_tf.behaviour.checking.kinds import Kind, kinds_for
 from wassa_tf.behaviour.checking.texts import text_table
 from wassa_tf.errors import InputError
-from wassa_tf.tasks import Figures, OneOf, Score, SeveralOf, Task
+from wassa_tf.tasks import Metrics, OneOf, Score, SeveralOf, Task
 
 # A model must not pass a kind by declining to score its hard texts.
 _MOST_UNSCORED = 0.1
@@ -20,10 +20,10 @@ class _Measured(NamedTuple):
     measure: str
     value: float  # NaN if no text was scored
     held: pd.Series  # for each case, whether it behaved as it should: never, if it has no score
-    details: Figures
+    details: Metrics
 
 
-def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Figures:
+def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Metrics:
     """The figures of every kind that applies to `tasks`, as docs/checking.md lists them.
 
     Args:
@@ -56,7 +56,7 @@ def check_results(predictions: pd.DataFrame, tasks: Collection[Task]) -> Figures
     }
 
 
-def _figures(kind: Kind, task: Task, texts: pd.DataFrame) -> Figures:
+def _figures(kind: Kind, task: Task, texts: pd.DataFrame) -> Metrics:
     used = texts[texts["group"].isin([kind.group, kind.reference])]
     rows = used[used["group"] == kind.group].set_index("case")
     references = used[used["group"] == kind.reference].set_index("case")

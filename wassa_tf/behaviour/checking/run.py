@@ -4,10 +4,10 @@ from pathlib import Path
 
 from wassa_tf.behaviour.checking import check_results, check_rows
 from wassa_tf.scoring.predictor import Predictor, load
-from wassa_tf.tasks import Figures
+from wassa_tf.tasks import Metrics
 
 
-def check(model: str | Path | Predictor | None = None) -> Figures:
+def check(model: str | Path | Predictor | None = None) -> Metrics:
     """Test whether a model's scores follow the writer's stance, and ignore typing and identity.
 
     Args:

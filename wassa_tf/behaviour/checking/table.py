@@ -1,7 +1,7 @@
 """The check's results as one table of text, for the terminal and for a model's card."""
 
 from wassa_tf.behaviour.checking.results import HIGHER_IS_BETTER
-from wassa_tf.tasks import Figures
+from wassa_tf.tasks import Metrics
 
 _HEADER = (
     *("task", "kind", "measure", "value", "limit", "result"),
@@ -11,7 +11,7 @@ _VERDICTS = {True: "pass", False: "FAIL", None: ""}
 _SHARES = ("order", "preference", "accuracy", "label changes")
 
 
-def check_table(results: Figures) -> tuple[list[str], list[list[str]]]:
+def check_table(results: Metrics) -> tuple[list[str], list[list[str]]]:
     """The header and the rows for `results`, which `check_results` or `check` gave."""
     rows = [
         [task, kind, *_cells(figures)]
@@ -21,7 +21,7 @@ def check_table(results: Figures) -> tuple[list[str], list[list[str]]]:
     return list(_HEADER), rows
 
 
-def _cells(figures: Figures) -> list[str]:
+def _cells(figures: Metrics) -> list[str]:
     measure, limit = figures["measure"], figures["limit"]
     form = ".0%" if measure in _SHARES else "z.3f"
     return [
