@@ -17,7 +17,6 @@ from wassa_tf.analysis.notes import (
 from wassa_tf.analysis.questions import FLAGS
 from wassa_tf.analysis.references import encoder_cited
 from wassa_tf.labelling.ratings import in_words
-from wassa_tf.schema import CONTEXT_TURNS
 from wassa_tf.tasks import Figures
 
 # A headline may end with the task's column and scale, which say nothing of its accuracy.
@@ -71,7 +70,7 @@ def _scoring(question: Figures, tasks: set[str]) -> Iterator[str]:
 
 def _context(meta: Figures) -> Iterator[str]:
     if meta["conversation_column"]:
-        yield f"Each turn was read with up to {CONTEXT_TURNS} turns before it in its conversation."
+        yield "Each turn was read with what came just before it in its conversation."
     elif meta["context_column"]:
         yield "Each answer was read with the message that it answers."
     elif any(model["reads_context"] for one in meta["questions"] for model in one["models"]):
