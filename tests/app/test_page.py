@@ -319,7 +319,7 @@ def test_a_chat_log_is_compared_on_the_bots_turns_in_context(page, app):
     assert_compared_as(
         page, chats, "bot", model=app.folder / "replies", where={"role": "assistant"}
     )
-    expect(comparison_in(page)).to_contain_text("turns before it")
+    expect(comparison_in(page)).to_contain_text("just before it in its conversation")
 
     open_file(page, EXAMPLES / "survey.csv")
     expect(page.get_by_label("Conversation of each row")).to_be_hidden()

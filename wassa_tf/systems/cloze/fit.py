@@ -31,6 +31,10 @@ _PENALTY_STEP = 4.0
 _CONTEXT_PENALTY = 40.0  # earlier turns say far less than a reply's own words do
 _GATE_PENALTY, _GATE_LOGIT = 4.0, 4.0  # the gate learns to give each side this logit, or minus it
 
+# The gate and the second expert learn from far more rows than the first does, with larger targets.
+# So the texts that must score alike need at least these weights there to count as much.
+_GATE_INVARIANCE, _EXPERT_INVARIANCE = 30.0, 6.0
+
 # A column that the shipped models' recipes add: which rows teach the second expert.
 GRADED = "graded"
 
@@ -186,7 +190,8 @@ def _fit_gate(job: Job, head: ClozeHead, inputs: _Inputs) -> None:
     assert head.gate is not None
     logits = np.where(job.train[GRADED], _GATE_LOGIT, -_GATE_LOGIT)[:, None]
     rows = Rows(inputs.features, logits, np.ones(len(logits)))
-    penalty = _penalty_matrix(inputs.features, _GATE_PENALTY, inputs.invariance, head.recipe)
+    invariance = inputs.invariance * max(1, _GATE_INVARIANCE / head.recipe.invariance_weight)
+    penalty = _penalty_matrix(inputs.features, _GATE_PENALTY, invariance, head.recipe)
     head.gate.set_weights(list(Ridge(rows, np.zeros(len(logits), int), penalty).linear))
 
 
@@ -198,7 +203,8 @@ def _fit_expert(
     graded = data.essays[GRADED].to_numpy()
     weights = (data.weights / data.essays["weight"].to_numpy())[graded]  # its studies count alike
     rows = Rows(features[graded], _scale(task) * data.targets[graded], weights)
-    penalty = _penalty_matrix(features, head.recipe.expert_penalty, inputs.invariance, head.recipe)
+    invariance = inputs.invariance * max(1, _EXPERT_INVARIANCE / head.recipe.invariance_weight)
+    penalty = _penalty_matrix(features, head.recipe.expert_penalty, invariance, head.recipe)
     expert = Ridge(rows, np.zeros(len(weights), int), penalty).linear
     # Stored as its difference from the first expert, so that adapting that one moves every score.
     first = head.linear[task.name].get_weights()

@@ -105,8 +105,8 @@ class ClozeHead(Head):
         """The raw outputs for `task`, from those of its linear layers and of its attention."""
         of_linear, of_attention = self._weights_of(task)
         if not isinstance(task, Score):
-            # Attention looks for telling words, which mislead in an ironic or indirect answer.
-            attended = attended * (1 - self.second_share(inputs))
+            # Attention looks for telling words, which can mislead in an ironic or indirect answer.
+            attended = attended * (1 - self.second_share(inputs) / 2)
         return of_linear * linear + of_attention * attended
 
     def _weights_of(self, task: Task) -> tuple[float, float]:
