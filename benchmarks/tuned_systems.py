@@ -1,7 +1,9 @@
-"""Train IUCL and LLMPathy on the 2022 data, scaled down to fit a CPU, and print their figures.
+"""Train IUCL and LLMPathy on the 2022 data, and print their figures.
 
-    python benchmarks/tuned_systems.py CORPORA OUT [NAME ...]
+    python benchmarks/tuned_systems.py CORPORA OUT [PREFIX ...]
 
+The runs whose names start with `published` follow the papers, and most of them need a GPU. Those
+that start with `top2` tune only two layers, to fit a CPU. With no prefix, it takes both kinds.
 Finished runs in OUT are kept, and an unfinished one carries on from its last epoch.
 """
 
@@ -11,6 +13,8 @@ import sys
 from pathlib import Path
 from statistics import median
 
+SEEDS = (0, 42, 100)  # the first three of LLMPathy's five
+
 
 def runs(corpora: Path) -> dict[str, tuple[str, list[str], tuple[int, ...]]]:
     llama = corpora / "llm-labels/messages_train_ready_for_WS_llama.tsv"
@@ -19,22 +23,27 @@ def runs(corpora: Path) -> dict[str, tuple[str, list[str], tuple[int, ...]]]:
     top_two = ["--train-layers", "2", "--learning-rate", "1e-4"]
     llmpathy = ["--system", "llmpathy"]
     quick = [*llmpathy, *top_two, "--epochs", "5"]
-    iucl = ["--system", "iucl", *top_two]
+    iucl, with_demographics = ["--system", "iucl"], ["--system", "iucl-dem"]
     return {
-        "llmpathy-whole": ("empathy", llmpathy + corrected, (0,)),
-        "llmpathy-top2-baseline": ("empathy", quick, (0, 42, 100)),
-        "llmpathy-top2-alpha4": ("empathy", quick + corrected, (0, 42, 100)),
-        "iucl-emotion": ("emotion", [*iucl, "--epochs", "4"], (0,)),
-        "iucl-empathy": ("empathy", [*iucl, "--epochs", "3"], (0,)),
-        "iucl-distress": ("distress", [*iucl, "--epochs", "3"], (0,)),
-        "iucl-dem-empathy": ("empathy", ["--system", "iucl-dem", *top_two], (0,)),
+        "published-iucl-emotion": ("emotion", iucl, SEEDS),
+        "published-llmpathy-baseline": ("empathy", llmpathy, SEEDS),
+        "published-llmpathy-alpha4": ("empathy", llmpathy + corrected, SEEDS),
+        "published-iucl-empathy": ("empathy", iucl, SEEDS),
+        "published-iucl-distress": ("distress", iucl, SEEDS),
+        "published-iucl-dem-empathy": ("empathy", with_demographics, SEEDS),
+        "top2-llmpathy-baseline": ("empathy", quick, SEEDS),
+        "top2-llmpathy-alpha4": ("empathy", quick + corrected, SEEDS),
+        "top2-iucl-empathy": ("empathy", [*iucl, *top_two, "--epochs", "3"], (0,)),
+        "top2-iucl-distress": ("distress", [*iucl, *top_two, "--epochs", "3"], (0,)),
+        "top2-iucl-emotion": ("emotion", [*iucl, *top_two, "--epochs", "4"], (0,)),
+        "top2-iucl-dem-empathy": ("empathy", with_demographics + top_two, (0,)),
     }
 
 
 def main(corpora: Path, out: Path, chosen: list[str]) -> None:
     lines = []
     for name, (task, options, seeds) in runs(corpora).items():
-        if chosen and name not in chosen:
+        if chosen and not name.startswith(tuple(chosen)):
             continue
         results = []
         for seed in seeds:
@@ -47,7 +56,7 @@ def main(corpora: Path, out: Path, chosen: list[str]) -> None:
         for metric in ("macro_f1", "accuracy") if task == "emotion" else ("pearson", "ccc", "rmse"):
             values = [result[task][metric] for result in results]
             each = " ".join(f"{value:.3f}" for value in values)
-            lines.append(f"{name:26}{metric:10}median {median(values):.3f}   seeds {each}")
+            lines.append(f"{name:30}{metric:10}median {median(values):.3f}   seeds {each}")
     print("\n".join(lines))
 
 

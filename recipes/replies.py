@@ -5,12 +5,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from recipes import reply_studies
 from recipes.int8 import calibrate_int8, measure_int8
 from recipes.measuring import Row, add_to_card, checked, joined, kept, saved_heads, trained
-from recipes.reply_studies import EPITOME, EXCHANGES, MESSAGE, MODEL_LABELLED, SETS, TASKS, TURNS
+from recipes.reply_studies import (
+    EPITOME,
+    EXCHANGES,
+    MESSAGE,
+    MODEL_LABELLED,
+    SETS,
+    TASKS,
+    TURNS,
+    WARMTH,
+)
 from recipes.tuning import TuningSettings, tune
 from recipes.written import written
 from wassa_tf.corpora import splits
@@ -27,7 +37,8 @@ from wassa_tf.training.plan import Plan
 _TUNING = TuningSettings(frozen_layers=3, learning_rate=1e-3, rank=32)
 _REPEATS = {"model-labelled": 3, EPITOME: 2}  # in tuning's one epoch: the scarce labels come again
 _EXCHANGES_FITTED = 5000  # of those that tuning saw: the regression for `fit` needs no more
-_REPLIES_EDITED = 300
+_WARMTH_KEPT = 0.1  # of the model's labels for it, in fitting the head
+_REPLIES_EDITED, _INVARIANCE = 600, 4.0  # more than for essays, since there are far more rows
 LIMITS = [
     "It scores what a reply shows to a reader, and not what its writer feels.",
     "`shown_empathy`, `intensity`, `polarity`, `warmth`, `understanding` and `exploration` rest on "
@@ -78,8 +89,9 @@ def _tuned(plan: Plan, work: Path) -> Plan:
     """`plan` on its tuned encoder, which is made in `work` unless it is there."""
     ((tasks, recipe),), rows, path = plan.heads, plan.data.train, work / TUNING
     assert isinstance(recipe, ClozeRecipe)
-    # Attention helps a user's own ratings. For those that tuning learnt, the means hold it all.
-    recipe = replace(recipe, attention_layer=None, attention_share=0.0)
+    # Warmth is often one phrase of a long reply, which the mean of its states dilutes. The other
+    # scores gain little from attention, and padding then moves them more.
+    recipe = replace(recipe, attention_only=(WARMTH.name,), invariance_weight=_INVARIANCE)
     is_labelled = rows[RESPONSIVENESS.taught].notna() & (rows["pairing"] == "own")
     if not path.exists():
         repeats = rows["study"].where(rows["pairing"] == "own").mask(is_labelled, "model-labelled")
@@ -89,7 +101,11 @@ def _tuned(plan: Plan, work: Path) -> Plan:
     recipe = replace(recipe, reading=replace(recipe.reading, tuning=Tuning.of(path)))
     plenty = rows[(rows["study"] == EXCHANGES) & ~rows["is_held_out"]]
     plenty = plenty[plenty[RESPONSIVENESS.taught].isna()].sample(frac=1, random_state=0)
-    data = replace(plan.data, train=rows.drop(plenty.index[_EXCHANGES_FITTED:]))
+    rows = rows.drop(plenty.index[_EXCHANGES_FITTED:])
+    # The model's labels see more warmth than EPITOME's raters do, and would outnumber theirs.
+    modelled = rows[rows["study"] != EPITOME].sample(frac=1 - _WARMTH_KEPT, random_state=0)
+    rows.loc[modelled.index, [WARMTH.taught, WARMTH.true]] = np.nan
+    data = replace(plan.data, train=rows)
     alike = edited_sets(rows["essay"][rows["study"] == SETS], _REPLIES_EDITED)
     return replace(plan, data=data, heads=[(tasks, recipe)], alike=alike)
 

@@ -29,7 +29,7 @@ PINNED = [[5.2267, 5.1245], [1.2184, 1.5956], [4.7808, 4.5365], [2.3687, 2.5979]
 # The others' empathy, distress, lowest likely empathy and chance of sadness, for WRITERS' essays.
 PINNED_CLOZE = {
     "fast": [[4.7413, 3.8611, 1.963, 0.8433], [1.9751, 2.2239, 1.0, 0.2863]],
-    "base": [[4.9146, 4.1118, 2.1569, 0.9377], [2.1802, 1.7124, 1.0, 0.3888]],
+    "base": [[6.0719, 5.1061, 3.281, 0.9651], [2.1025, 1.8338, 1.0, 0.1161]],
     "large": [[4.6635, 4.3722, 1.94, 0.9411], [2.0067, 1.392, 1.0, 0.2928]],
     "multilingual": [[4.3525, 3.6594, 1.5224, 0.9729], [2.3326, 2.2155, 1.0, 0.7302]],
 }
@@ -159,8 +159,9 @@ def test_the_shipped_replies_model_gives_its_pinned_scores():
         "reply": ["I'm so sorry. What was she like?", "ok"],
     }
     scores = wassa_tf.load("replies", "float32").predict(rows, context_column="message")
-    found = scores[["pred_shown_empathy", "pred_warmth", "pred_exploration"]]
-    pinned = [[2.4973, 1.5791, 1.4498], [1.2240, 0.1141, 0.0039]]
+    names = "responsiveness", "fit", "shown_empathy", "warmth", "exploration"
+    found = scores[[f"pred_{name}" for name in names]]
+    pinned = [[1.368, 0.8909, 2.8701, 1.0314, 1.0318], [0.2782, 0.2511, 1.0546, 0.0963, 0.0994]]
     np.testing.assert_allclose(found, pinned, atol=2e-3)
 
 

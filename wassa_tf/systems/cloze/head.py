@@ -59,7 +59,8 @@ class ClozeHead(Head):
             self.linear[task.name] = _dense(f"linear_{number}", inputs, task.units)
             if recipe.gated:
                 self.expert[task.name] = _dense(f"expert_{number}", size, task.units)
-            if recipe.attention_layer is not None and self._weights_of(task)[1]:
+            is_attended = task.name in (recipe.attention_only or [task.name])
+            if recipe.attention_layer is not None and is_attended and self._weights_of(task)[1]:
                 name = f"attention_{number}"
                 self.attention[task.name] = Attention(self.checkpoint, recipe, task.units, name)
             if recipe.with_context and not recipe.reading.with_message:

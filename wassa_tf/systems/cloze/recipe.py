@@ -40,6 +40,7 @@ class ClozeRecipe(Recipe):
     attention_heads: int = 4  # in each member
     attention_weight: float = 2.0  # of its logits, to the ridge regression's 1
     attention_share: float = 0.0  # of a score that comes from attention, and not from the ridge
+    attention_only: tuple[str, ...] = ()  # the tasks that have attention, if not all of them do
 
     gated: bool = False  # has a second linear layer for answers, and a gate: see head.py
     expert_penalty: float = 1.5  # of that layer, whose labels hold little noise
@@ -74,6 +75,7 @@ class ClozeRecipe(Recipe):
             "attention_layer",
             "attention_heads",
             "attention_weight",
+            "attention_only",
             "reliable_tokens",
             "stances",
             "gated",
