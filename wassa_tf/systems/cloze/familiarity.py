@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.corpora import splits
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.cloze.invariance import alike_texts
+from wassa_tf.systems.cloze.moments import moments
 from wassa_tf.systems.cloze.ridge import Linear
 from wassa_tf.systems.job import Job
 
@@ -41,10 +41,8 @@ def fit_familiarity(job: Job, head: ClozeHead, features: np.ndarray) -> None:
 
 
 def _whitening(states: np.ndarray) -> Linear:
-    scaler = StandardScaler().fit(states)
-    standard = scaler.transform(states)
+    mean, deviation = moments(states)
+    standard = ((states - mean) / deviation).astype(states.dtype)
     variances, directions = np.linalg.eigh(standard.T @ standard / len(states))
-    kernel = (
-        directions / np.sqrt((variances + _SHRINKAGE) * len(variances)) / scaler.scale_[:, None]
-    )
-    return Linear(kernel, -scaler.mean_ @ kernel)
+    kernel = directions / np.sqrt((variances + _SHRINKAGE) * len(variances)) / deviation[:, None]
+    return Linear(kernel, -mean @ kernel)

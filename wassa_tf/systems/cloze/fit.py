@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.corpora import splits
 from wassa_tf.corpora.leaks import people
@@ -16,6 +15,7 @@ from wassa_tf.systems.cloze.familiarity import fit_familiarity
 from wassa_tf.systems.cloze.fit_attention import fit_attention
 from wassa_tf.systems.cloze.head import ClozeHead
 from wassa_tf.systems.cloze.invariance import invariance_penalty
+from wassa_tf.systems.cloze.moments import moments
 from wassa_tf.systems.cloze.recipe import ClozeRecipe
 from wassa_tf.systems.cloze.ridge import Ridge, Rows
 from wassa_tf.systems.job import Job, graph_inputs, windows_of
@@ -102,8 +102,8 @@ def _inputs(job: Job, head: ClozeHead) -> _Inputs:
     if isinstance(job.start, ClozeHead):  # its kernels expect its own means and deviations
         head.standard.set_weights(job.start.standard.get_weights())
     else:  # on the main studies alone, since the scores' scale is theirs
-        scaler = StandardScaler().fit(read.features[0][splits.measurable(job.train, job.tasks)])
-        head.standard.set_weights([scaler.mean_, scaler.scale_])
+        main = read.features[0][splits.measurable(job.train, job.tasks)]
+        head.standard.set_weights(list(moments(main)))
     features = head.linear_inputs(read.features[0], graph_inputs(job.train)[1]).numpy()
     return _Inputs(features, invariance_penalty(job, head), read)
 
@@ -264,7 +264,7 @@ def _penalty_matrix(
     size, traits = len(invariance), len(recipe.writer_columns)
     penalties = np.full(size + traits, penalty, np.float32)
     if traits:
-        deviations = StandardScaler().fit(features[:, size:]).scale_
+        deviations = moments(features[:, size:])[1]
         penalties[size:] *= deviations**2 * traits / recipe.trait_weight
     return np.diag(penalties) + np.pad(invariance, (0, traits))
 

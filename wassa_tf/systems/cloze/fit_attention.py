@@ -4,12 +4,12 @@ import keras
 import numpy as np
 import pandas as pd
 import tensorflow as tf
-from sklearn.preprocessing import StandardScaler
 
 from wassa_tf.encoder.cache import Batch, rows_of
 from wassa_tf.encoder.roberta import States
 from wassa_tf.systems.cloze.attention import MEMBERS, Attention
 from wassa_tf.systems.cloze.head import ClozeHead
+from wassa_tf.systems.cloze.moments import moments
 from wassa_tf.systems.job import Job, windows_of
 from wassa_tf.tasks import Score, Task
 
@@ -93,11 +93,11 @@ class _Learner:
         self, attention: Attention, task: Task, sample: np.ndarray, rate: float, steps: int
     ) -> None:
         self.attention, self.task = attention, task
-        scaler = StandardScaler().fit(sample.astype(np.float32))
+        mean, deviation = moments(sample.astype(np.float32))
         width = sample.shape[1]
         gains = np.array([_WEIGHT_GAIN] + [_LOGIT_GAIN] * attention.size) * _AT_WIDTH / width
-        self.scale = tf.constant(gains / scaler.scale_[:, None, None, None], tf.float32)
-        self.mean = tf.constant(scaler.mean_, tf.float32)
+        self.scale = tf.constant(gains / deviation[:, None, None, None], tf.float32)
+        self.mean = tf.constant(mean, tf.float32)
         self.change = tf.Variable(tf.zeros(attention.kernel.shape))
         self.shift = tf.Variable(tf.zeros(attention.bias.shape))
 
