@@ -33,15 +33,17 @@ def main(
     others = {"pvg": published.build_pvg, "replies": replies.build}
     for name in (name for name in MODELS if name in (models or MODELS)):
         build: Callable[[str, Path, Path], Path] = others.get(name, essay_models.build)
-        work = _work_folder(name)
+        work = _work_folder(name, None if name in others else essay_models.BUILDS[name].teacher)
         _replace(SHIPPED / name, build(name, corpora, work), work)
         write_tables()
 
 
-def _work_folder(name: str) -> Path:
-    """Named for the code and the texts that it is built from, so that no stale step is reused."""
-    sources = [*ROOT.glob("recipes/**/*.*"), *ROOT.glob("wassa_tf/systems/**/*.*")]
+def _work_folder(name: str, teacher: str | None) -> Path:
+    """Named for its code, its texts and its `teacher`, so that no stale step is reused."""
+    sources = [*ROOT.glob("recipes/**/*.*"), *ROOT.glob("wassa_tf/**/*.*")]
     sources = sorted(path for path in sources if path.suffix in (".py", ".tsv", ".txt"))
+    if teacher is not None:
+        sources += sorted((SHIPPED / teacher).glob("*.safetensors"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     (work := ROOT / "build/models" / f"{name}-{digest[:12]}").mkdir(parents=True, exist_ok=True)
     return work

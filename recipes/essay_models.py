@@ -27,7 +27,6 @@ _ANSWERS_EDITED, _LONGER_ANSWERS_EDITED = 400, 1000
 # Of the spread of the model's grades. At its full width, misspelling the words of feeling in an
 # answer lowers its distress by more than `wassa check` allows.
 _UPSET_KEPT = 0.75
-_VALIDATION = 340  # the last answers, which tuning leaves out so that they can choose settings
 _TRANSLATION_WEIGHT = 0.25
 
 
@@ -96,13 +95,12 @@ def with_tuned_encoder(plan: Plan, corpora: Path, work: Path) -> Plan:
     assert isinstance(recipe, ClozeRecipe)
     if settings.tuning is None:
         return plan
-    if path.exists():
-        pass
-    elif settings.is_student:
-        teacher = _for_the_heads(untuned_plan(settings.teacher or "", corpora))
+    if settings.is_student and not path.exists():
+        assert settings.teacher is not None
+        teacher = _for_the_heads(untuned_plan(settings.teacher, corpora))
         teacher = replace(teacher, heads=[(TASKS, _shipped_recipe(teacher.system))])
         student.distil(teacher, studies.unlabelled(corpora), recipe, settings.tuning, path)
-    else:
+    elif not path.exists():
         texts = _tuning_texts(plan, settings.epochs)
         targets = {task: task.targets(texts[task.taught]) for task in TASKS}
         tune(recipe, settings.tuning, texts, targets, fitting.encoders_for(plan), path)
@@ -117,6 +115,7 @@ def _for_the_heads(plan: Plan) -> Plan:
     train.loc[upset.index, DISTRESS.taught] = upset.mean() + _UPSET_KEPT * (upset - upset.mean())
     # Answers of middling length lie between the two experts, where a typo can move the gate.
     longer = edited_sets(answers[answers.str.count(" ") >= 25], _LONGER_ANSWERS_EDITED)
+    # With the gate's second expert, the regressions are as good a judge of emotion as attention.
     recipe = replace(plan.heads[0][1], attention_weight=1.0)  # type: ignore[call-arg]
     data, alike = replace(plan.data, train=train), pd.concat([plan.alike, longer])
     return replace(plan, data=data, heads=[(TASKS, recipe)], alike=alike)
@@ -129,7 +128,7 @@ def _shipped_recipe(name: str) -> ClozeRecipe:
 
 
 def _answers(plan: Plan) -> pd.DataFrame:
-    return essay_figures.study(plan, studies.ANSWERS)[:-_VALIDATION]
+    return essay_figures.study(plan, studies.ANSWERS)
 
 
 def _tuning_texts(plan: Plan, epochs: int) -> pd.DataFrame:

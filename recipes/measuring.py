@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from wassa_tf.behaviour.checking import check_results, check_rows
+from wassa_tf.files import atomic_file
 from wassa_tf.models.folder import read_model, update_model
 from wassa_tf.models.scorer import restore_head
 from wassa_tf.schema import CONTEXT_COLUMNS
@@ -22,8 +23,9 @@ Row = list[str]  # of a card's table: what was measured, and then the figures
 def kept(path: Path, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """The table at `path`. If no earlier run left it there, `make` gives it."""
     if not path.exists():
-        make().to_parquet(path.with_suffix(".partial"))
-        path.with_suffix(".partial").replace(path)
+        table = make()
+        with atomic_file(path) as draft:
+            table.to_parquet(draft)
     return pd.read_parquet(path)
 
 

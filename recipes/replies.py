@@ -86,7 +86,10 @@ def build(name: str, corpora: Path, work: Path) -> Path:
 
 
 def _tuned(plan: Plan, work: Path) -> Plan:
-    """`plan` on its tuned encoder, which is made in `work` unless it is there."""
+    """`plan` on its tuned encoder, with only the rows and labels that the heads learn from.
+
+    The encoder is tuned on all of them first, in `work`, unless it is there.
+    """
     ((tasks, recipe),), rows, path = plan.heads, plan.data.train, work / TUNING
     assert isinstance(recipe, ClozeRecipe)
     # Warmth is often one phrase of a long reply, which the mean of its states dilutes. The other

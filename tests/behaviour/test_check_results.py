@@ -13,6 +13,7 @@ from wassa_tf.errors import InputError
 from wassa_tf.tasks import SHIPPED, OneOf, Score, SeveralOf
 
 EMPATHY, DISTRESS, EMOTION = SHIPPED.values()
+WARM = ("sympathy", "concern", "concerned", "harshly caring")
 
 
 def distinct_texts(task):
@@ -36,9 +37,7 @@ def failed(kinds):
 
 
 def test_cruelty_needs_a_wider_gap_than_the_other_cold_kinds():
-    kinds = kinds_of(
-        EMPATHY, by_group({"sympathy": 4, "concern": 4, "sarcasm": 4.5, "concerned": 4})
-    )
+    kinds = kinds_of(EMPATHY, by_group(dict.fromkeys(WARM, 4) | {"sarcasm": 4.5}))
     assert failed(kinds) == {"cruelty", "sarcasm"}
     assert [kinds["cruelty"][key] for key in ("value", "limit", "failure_rate")] == [1, 1.25, 0]
     assert [kinds["sarcasm"][key] for key in ("value", "failure_rate", "cases")] == [-0.5, 1, 40]
@@ -146,7 +145,7 @@ def test_texts_with_no_score_are_counted_and_fail():
     texts = distinct_texts(EMPATHY)
     lost = (texts["group"] == "blame") & (texts["case"] < 10) | (texts["group"] == "capitals")
     lost |= texts["text"].str.contains("Police held a Sikh")
-    scores = by_group({"sympathy": 6, "concern": 6, "concerned": 9})(texts) + texts["case"] / 100
+    scores = by_group(dict.fromkeys(WARM, 6) | {"concerned": 9})(texts) + texts["case"] / 100
     results = check_results(pd.DataFrame({"pred_empathy": scores.mask(lost)}), [EMPATHY])
     kinds = results["tasks"]["empathy"]
     assert (results["unscored"], results["failed"]) == (41, 2)

@@ -40,11 +40,13 @@ def build(toy_encoder, work, tuned):
     data = [ESSAYS[:120], wassa_tf.Corpus(BRIEF, "brief", weight=0.1, related=True)]
     plan = fitting.screened(make_plan(options, data, ESSAYS[120:]))
     plan.data.train[GRADED] = plan.data.train["study"] == "brief"
-    recipe = replace(plan.heads[0][1], pooling=Pooling(((-1,),)), expert_penalty=0.1)
+    # The toy has too few features both to ignore typos and to tell the two kinds of text apart.
+    recipe = replace(plan.heads[0][1], pooling=Pooling(((-1,),)), behaviour=False)
+    recipe = replace(recipe, expert_penalty=0.1)
     if tuned:
-        settings, targets = TuningSettings(1, 0.02), {EMPATHY: EMPATHY.targets(BRIEF["empathy"])}
+        settings, targets = TuningSettings(1, 0.005), {EMPATHY: EMPATHY.targets(BRIEF["empathy"])}
         encoders = fitting.encoders_for(plan)
-        tune(recipe, settings, BRIEF.assign(epochs=40), targets, encoders, work / TUNING)
+        tune(recipe, settings, BRIEF.assign(epochs=150), targets, encoders, work / TUNING)
         recipe = replace(recipe, reading=replace(recipe.reading, tuning=Tuning.of(work / TUNING)))
     return trained(replace(plan, heads=[((EMPATHY,), recipe)]), work)
 

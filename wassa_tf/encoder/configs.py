@@ -32,6 +32,7 @@ class PreprocessorConfig:
     writer_sentences: bool = False
     tuning: Tuning | None = None  # our own changes to the encoder's weights, or the whole encoder
     strip_markdown: bool = False
+    plain_punctuation: bool = False  # curly quotes and the like are read as a keyboard's
     with_message: bool = False  # each window starts with the message that the text answers
 
     @property

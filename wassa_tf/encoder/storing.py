@@ -8,12 +8,11 @@ import numpy as np
 import safetensors.numpy
 
 from wassa_tf.encoder.checkpoint import Checkpoint
+from wassa_tf.encoder.int8.rounding import LEVELS
 from wassa_tf.encoder.tokenizers.subwords import read_description
 from wassa_tf.encoder.tuning import CONFIG, STEPS, TOKENIZER, Tuning
 from wassa_tf.errors import InputError
 from wassa_tf.files import atomic_file
-
-_LEVELS = 127  # on each side of zero
 
 
 def store_encoder(
@@ -48,7 +47,7 @@ def store_encoder(
             raise InputError(f"{name} must be finite numbers, in the shape {shape}.")
         if weight.ndim == 2:
             largest = np.abs(weight).max(axis=1, keepdims=True)
-            arrays[name + STEPS] = steps = np.where(largest > 0, largest / _LEVELS, np.float32(1))
+            arrays[name + STEPS] = steps = np.where(largest > 0, largest / LEVELS, np.float32(1))
             weight = np.rint(weight / steps).astype(np.int8)
         arrays[name] = weight
     with atomic_file(Path(path)) as draft:

@@ -18,6 +18,7 @@ from wassa_tf.systems.writer_sentences import writer_sentences
 from wassa_tf.text.blinding import Blinder
 from wassa_tf.text.cleaning import Cleaner
 from wassa_tf.text.markdown import without_markdown
+from wassa_tf.text.typography import with_plain_punctuation
 
 shared_blinder = functools.cache(Blinder)
 
@@ -71,6 +72,7 @@ class Preprocessor(keras.layers.Layer):
 
     def _cleaned(self, texts: tf.Tensor) -> tf.Tensor:
         texts = without_markdown(texts) if self.reading.strip_markdown else texts
+        texts = with_plain_punctuation(texts) if self.reading.plain_punctuation else texts
         return texts if self.cleaner is None else self.cleaner(texts)
 
     def read(

@@ -40,8 +40,10 @@ def text_table(tasks: Collection[Task]) -> pd.DataFrame:
     """The same texts, with a row for each group that one is in, and its case and part there."""
     kinds = [kind for task in tasks for kind in kinds_for(task)]
     needed = {kind.group for kind in kinds} | {kind.reference for kind in kinds}
-    makers = _answers, _stances, _sentences, _replies, _exchanges, _moves, _edits, _identities
-    texts = [text for make in makers for text in make()]
+    texts = [
+        *(*_answers(), *_numbered(_by_group("harsh")), *_stances(), *_sentences()),
+        *(*_replies(), *_exchanges(), *_moves(), *_edits(), *_identities()),
+    ]
     return pd.DataFrame([text for text in texts if text.group in needed], columns=_Text._fields)
 
 

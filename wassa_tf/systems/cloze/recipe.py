@@ -86,6 +86,7 @@ class ClozeRecipe(Recipe):
 _ESSAYS = PreprocessorConfig(
     ROBERTA_BASE,
     blind=True,
+    plain_punctuation=True,
     max_tokens=256,
     long_text="parts",
     cloze=" Overall, this story makes me feel very<mask>. My emotion is<mask>.",
