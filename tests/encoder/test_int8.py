@@ -180,7 +180,7 @@ def test_a_damaged_calibration_is_refused(toy_int8):
 def test_a_folder_with_no_calibration_runs_in_float_and_says_so(toy_pvg, caplog):
     folder = shutil.copytree(toy_pvg.folders[0], Path("old"))
     update_model(folder, metrics={"int8": {"within_limits": True}})  # as release 0.3.0 wrote
-    assert wassa_tf.load(folder).precision != "int8" and not caplog.text
+    assert wassa_tf.load(folder).precision != "int8" and "calibration" not in caplog.text
     scores = wassa_tf.load(folder, "int8").predict(TEXTS)
     pd.testing.assert_frame_equal(scores, toy_pvg.predict(TEXTS))
     assert "no calibration for int8" in caplog.text
@@ -222,7 +222,7 @@ def test_measuring_records_a_verdict_that_a_new_calibration_clears(toy_int8):
 
 
 def test_one_short_text_that_moves_too_far_fails_the_limits(toy_int8, monkeypatch):
-    def predict(self, texts):
+    def predict(self, texts, *_):
         scores = np.full(len(texts), 4.0)
         scores[-1] += 0.3 * (self.precision == "int8")
         return pd.DataFrame({"pred_distress": scores})

@@ -47,6 +47,13 @@ def test_the_end_of_a_long_text_is_read(toy_base):
     assert not scores["pred_note"].str.contains("cut").any()
 
 
+def test_a_phones_punctuation_scores_as_a_keyboards_does(toy_base):
+    typed = """It's so sad... They said "we don't care", and that's the worst of it."""
+    on_a_phone = "It’s so sad… They said “we don’t care”, and that´s the worst of it."
+    scores = toy_base.predict([typed, on_a_phone])["pred_empathy"]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-5)
+
+
 def test_adapting_starts_from_the_model_and_says_whether_it_helped(toy_base):
     own = TRAIN[120:][["writer_id", "essay"]].assign(warmth=TRAIN["empathy"] / 2 + 0.5)
     settings = {
