@@ -222,7 +222,7 @@ def test_measuring_records_a_verdict_that_a_new_calibration_clears(toy_int8):
 
 
 def test_one_short_text_that_moves_too_far_fails_the_limits(toy_int8, monkeypatch):
-    def predict(self, texts, *_):
+    def predict(self, texts, *_, **__):
         scores = np.full(len(texts), 4.0)
         scores[-1] += 0.3 * (self.precision == "int8")
         return pd.DataFrame({"pred_distress": scores})
