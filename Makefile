@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := .venv-uv/bin/uv
 # Two workers with a thread each beat one worker with two: most of the time is Python's.
 ONE_THREAD := TF_NUM_INTRAOP_THREADS=1 TF_NUM_INTEROP_THREADS=1 OMP_NUM_THREADS=1
 PYTEST := $(ONE_THREAD) $(BIN)/pytest -n 2
@@ -9,11 +10,15 @@ QUICK := --dist worksteal -m 'not slow'
 
 install: .venv/installed
 
+# Any Python can install uv, which then finds the one that .python-version names, or fetches it.
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet uv
+
 # Without compiled bytecode, importing TensorFlow takes three times as long.
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -e '.[all,dev]'
+.venv/installed: pyproject.toml .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+	$(UV) pip install --quiet --python .venv --compile-bytecode -e '.[all,dev]'
 	touch $@
 
 demo: install
@@ -35,19 +40,18 @@ quick: install
 requirements: install
 	$(BIN)/pytest -m index tests/test_requirements.py
 
-# The quick tests, with each package that pyproject.toml names at its floor. PYTHON must be 3.11,
-# since the oldest versions have no wheels for a later one.
-lowest: install
-	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-lowest
-	$(BIN)/uv pip install --quiet --python .venv-lowest --compile-bytecode \
+# The quick tests, with each package that pyproject.toml names at its floor.
+lowest: | $(UV)
+	$(UV) venv --quiet --clear .venv-lowest
+	$(UV) pip install --quiet --python .venv-lowest --compile-bytecode \
 		--resolution lowest-direct -e '.[all,dev]'
 	$(ONE_THREAD) .venv-lowest/bin/pytest -n 2 $(QUICK)
 
-# The shipped models' exports, run by a TensorFlow older than the server's. It needs Python 3.11
-# or 3.12, Linux and g++.
+# The shipped models' exports, run by a TensorFlow older than the server's. It needs Linux and
+# g++. That TensorFlow has no wheel for a later Python.
 old-runtime: install
-	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-old-runtime
-	$(BIN)/uv pip install --quiet --python .venv-old-runtime 'tensorflow==2.19.*'
+	$(UV) venv --quiet --clear --no-project --python '>=3.11,<3.13' .venv-old-runtime
+	$(UV) pip install --quiet --python .venv-old-runtime 'tensorflow==2.19.*'
 	LOADER_PYTHON='$(CURDIR)/.venv-old-runtime/bin/python' \
 		$(BIN)/pytest tests/serving/test_native_loader.py
 
@@ -62,6 +66,6 @@ models: install
 	$(BIN)/python -m recipes '$(CORPORA)' $(MODEL)
 
 # What the benchmarks compare against, kept apart so that PyTorch is never a dependency.
-peers:
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet -r benchmarks/peers.txt
+peers: | $(UV)
+	$(UV) venv --quiet --clear .venv-peers
+	$(UV) pip install --quiet --python .venv-peers --compile-bytecode -r benchmarks/peers.txt

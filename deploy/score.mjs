@@ -1,4 +1,4 @@
-// Scores essays from Node 18 or later, and prints one object for each:
+// Scores essays from Node 26 or later, and prints one object for each:
 //   node deploy/score.mjs http://localhost:8501 "I wish I could help them." ""
 const [server, ...essays] = process.argv.slice(2);
 

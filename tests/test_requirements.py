@@ -24,7 +24,7 @@ WINDOWS, MACOS, LINUX_ON_ARM = (
     "aarch64-apple-darwin",
     "aarch64-manylinux_2_28",
 )
-OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.14"
+PYTHON = (ROOT / ".python-version").read_text("utf-8").strip()
 
 
 def resolve(*arguments):
@@ -38,11 +38,10 @@ def resolve(*arguments):
     return dict(re.findall(r"^([\w.-]+)==(\S+)", ran.stdout, re.MULTILINE))
 
 
-@pytest.mark.parametrize("python", [OLDEST_PYTHON, NEWEST_PYTHON])
 @pytest.mark.parametrize("system", [WINDOWS, MACOS, LINUX_ON_ARM])
-def test_the_requirements_resolve(system, python):
+def test_the_requirements_resolve(system):
     found = resolve(
-        PYPROJECT, "--all-extras", f"--python-platform={system}", f"--python-version={python}"
+        PYPROJECT, "--all-extras", f"--python-platform={system}", f"--python-version={PYTHON}"
     )
     assert "tensorflow" in found
     assert ("tensorflow-text" in found) == (system != WINDOWS)
@@ -58,11 +57,11 @@ def test_every_floor_can_be_installed_so_that_make_lowest_tests_it():
     project = tomllib.loads(PYPROJECT.read_text("utf-8"))["project"]
     pythons = SpecifierSet(project["requires-python"])
     allowed = list(pythons.filter(f"3.{minor}" for minor in range(30)))
-    assert (allowed[0], allowed[-1]) == (OLDEST_PYTHON, NEWEST_PYTHON)
+    assert allowed == [PYTHON]
 
     lowest = resolve(
         *(PYPROJECT, "--all-extras", "--resolution=lowest-direct"),
-        *("--python-platform=x86_64-manylinux_2_28", f"--python-version={OLDEST_PYTHON}"),
+        *("--python-platform=x86_64-manylinux_2_28", f"--python-version={PYTHON}"),
     )
     extras = [lines for name, lines in project["optional-dependencies"].items() if name != "all"]
     for needed in map(Requirement, itertools.chain(project["dependencies"], *extras)):

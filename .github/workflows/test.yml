@@ -14,7 +14,6 @@ jobs:
       fail-fast: false
       matrix:
         system: [ubuntu-latest, ubuntu-24.04-arm, windows-latest, macos-latest]
-        python: ["3.11", "3.14"]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 45
     # One command to a step, since PowerShell reports only the last one's failure.
@@ -24,7 +23,10 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 26
       - run: python -m pip install uv
       - run: python -m uv pip install --system --compile-bytecode -e ".[all,dev]"
       - name: The quick tests

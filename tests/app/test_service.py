@@ -106,7 +106,7 @@ def test_another_format_is_the_commands_and_scores_nothing_again(
 def number_or_text(cell):
     try:
         return float(cell)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return cell
 
 

@@ -8,13 +8,13 @@ import lzma
 import shutil
 import sys
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-import pyzstd
 
 from tests.tables.helpers import ABC, CASES, EXPORTS, SAD, essays, grid
 from wassa_tf.errors import InputError
@@ -118,7 +118,7 @@ def test_spss_keeps_durations_and_labels(tmp_path):
     [
         ("a.csv.bz2", bz2.compress(TABLE)),
         ("a.csv.xz", lzma.compress(TABLE)),
-        ("a.csv.zst", pyzstd.compress(TABLE[:12]) + pyzstd.compress(TABLE[12:])),
+        ("a.csv.zst", zstd.compress(TABLE[:12]) + zstd.compress(TABLE[12:])),
         ("a.zip", zipped({"d/b.csv": TABLE, "__MACOSX/d/._b.csv": "x", "README.txt": "Notes"})),
         ("a.zip", zipped({"d/1.txt": SAD, "d/2.txt": "Fine"})),
     ],
@@ -144,7 +144,7 @@ def test_zstandard_with_the_window_of_reddits_dumps(saved):
     ("name", "content", "message"),
     [
         ("a.zip", zipped({"a.csv": TABLE, "b.csv": TABLE}), "'a.csv', 'b.csv'.*Unpack"),
-        ("a.zst", pyzstd.compress(TABLE * 9)[:-5], "cut short"),
+        ("a.zst", zstd.compress(TABLE * 9)[:-5], "cut short"),
         ("a", (EXPORTS / "answers.docx").read_bytes(), "Word document"),
         ("a.txt", (EXPORTS / "interview.vtt").read_bytes(), "WebVTT"),
         ("a.txt", f"1\n00:00:01,000 --> 00:00:02,000\n{SAD}\n", "subtitle"),

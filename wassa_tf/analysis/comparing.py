@@ -200,7 +200,9 @@ def analyse(
         "tests": tests,
         "scored_now": reader is not None,
         "group_labels": {
-            figures.cell_name(cell): figures.cell_name(map(dict.__getitem__, shown, cell))
+            figures.cell_name(cell): figures.cell_name(
+                map(dict.__getitem__, shown, cell, strict=True)
+            )
             for cell in itertools.product(*shown)
         },
         "questions": described,

@@ -37,7 +37,7 @@ class RandomEffects:
     def term_count(self) -> int:
         return len(self.names)
 
-    def of_rows(self, rows: np.ndarray) -> "RandomEffects":
+    def of_rows(self, rows: np.ndarray) -> RandomEffects:
         return replace(self, units=self.units[rows], columns=self.columns[rows])
 
     def matrix(self) -> sparse.csr_array:
@@ -65,7 +65,7 @@ class MixedModel:
             return fixed
         return _dense_if_quicker(sparse.hstack([self.stimuli, sparse.csr_array(fixed)], "csr"))
 
-    def fit(self, outcome: np.ndarray) -> "Solution":
+    def fit(self, outcome: np.ndarray) -> Solution:
         """The solution at the variances with the highest restricted likelihood."""
         best = Solution(Weights(self, np.full(self.term_count, 0.3)), outcome)
         if best.noise < 1e-20 * np.mean(outcome**2) or not best.noise:

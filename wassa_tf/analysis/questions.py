@@ -233,7 +233,7 @@ def _numbers(cells: pd.Series, source: str) -> np.ndarray:
         numbers = (
             cells.mask(cells.isin([""])).astype("double[pyarrow]").to_numpy(float, na_value=np.nan)
         )
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         parsed, unreadable = parse_numbers(cells)
         if unreadable.any():
             where = first_marked(cells, unreadable, source)

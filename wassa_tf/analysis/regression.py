@@ -133,7 +133,7 @@ class Regression:
             self.explaining = self.model.beside_stimuli(design @ self.to_terms)
         self.unweighted = self.weighted(np.zeros(self.model.term_count))
 
-    def of_rows(self, rows: np.ndarray) -> "Regression":
+    def of_rows(self, rows: np.ndarray) -> Regression:
         """The same design on the rows that a mask marks. Writers keep their numbers."""
         design, levels, writers, stimuli = self._parts
         effects = writers.of_rows(rows), stimuli.of_rows(rows)
@@ -150,11 +150,11 @@ class Regression:
         exact = np.allclose(reachable, wanted, atol=1e-6 * np.abs(contrast).max())
         return exact and bool(self.unweighted.influence(contrast).peers)
 
-    def weighted(self, ratios: np.ndarray) -> "Estimator":
+    def weighted(self, ratios: np.ndarray) -> Estimator:
         """An estimator that takes the variances as given."""
         return Estimator(self, Weights(self.model, ratios))
 
-    def fit(self, outcome: np.ndarray) -> "Fit":
+    def fit(self, outcome: np.ndarray) -> Fit:
         """Estimate the variances from `outcome`, and then its fixed effects."""
         if not self.model.term_count:
             return self.unweighted.fit(outcome)
@@ -186,7 +186,7 @@ class Estimator:
             root = np.linalg.inv(np.linalg.cholesky(weights.gram[fixed, fixed])).T
             self._leaning = dense(regression.explaining[:, fixed]), root
 
-    def fit(self, outcome: np.ndarray) -> "Fit":
+    def fit(self, outcome: np.ndarray) -> Fit:
         return Fit(self, Solution(self.weights, outcome), outcome)
 
     def influence(self, contrast: np.ndarray) -> Influence:

@@ -64,7 +64,7 @@ class Variable:
         labels = {group: self.value_labels.get(group, group) for group in self.groups}
         return in_time_order(self.name, labels)
 
-    def starting_with(self, value: str, source: str) -> "Variable":
+    def starting_with(self, value: str, source: str) -> Variable:
         """The same variable, with the group that `value` names as its first."""
         keys = _Keys(self.groups)
         meant = keys.meant_by(value, self.value_labels)

@@ -93,6 +93,6 @@ class _OnlyRealUploads:
         objects: list[dict[str, object]] = []
         try:
             json.loads(body, object_hook=objects.append)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return False
         return all(self._is_upload(file["path"]) for file in objects if "path" in file)

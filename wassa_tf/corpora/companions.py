@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ from wassa_tf.tables.columns import cells_of, essays_of, find_column, matching_c
 from wassa_tf.tables.reading import open_table
 from wassa_tf.tables.reticulate import from_r
 
-Source: TypeAlias = str | Path | pd.DataFrame
+Source = str | Path | pd.DataFrame
 
 ID_NAMES = ("message_id", "essay_id", "id")
 

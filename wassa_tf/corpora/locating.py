@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 from wassa_tf.corpora import download, releases
 from wassa_tf.corpora.companions import Source
 from wassa_tf.corpora.reading import Corpus
 from wassa_tf.errors import InputError
 
-Data: TypeAlias = Source | Corpus | Sequence[Source | Corpus] | None
+type Data = Source | Corpus | Sequence[Source | Corpus] | None
 
 OPEN_CORPUS = Path("open-corpus")  # asks for it by name, whatever other data is about
 

@@ -40,7 +40,7 @@ class Destinations:
 
     def table(
         self, path: str | Path, source: Table, essays: Sequence[str] = (), *, chosen: bool = True
-    ) -> "TableDestination":
+    ) -> TableDestination:
         """Claim the path for `source`'s rows with our columns added. "-" is standard output.
 
         Args:
@@ -56,15 +56,15 @@ class Destinations:
             writing.check_fits(source, path)
         return destination
 
-    def report(self, path: str | Path) -> "Destination":
+    def report(self, path: str | Path) -> Destination:
         """Claim `path` for an HTML report."""
         return self._claim(Destination(Path(path), "--report", self), (".html", ".htm"))
 
-    def submission(self, path: str | Path) -> "Destination":
+    def submission(self, path: str | Path) -> Destination:
         """Claim `path` for a shared task's zip."""
         return self._claim(Destination(Path(path), "--submission", self), (".zip",))
 
-    def _claim(self, destination: "Destination", suffixes: tuple[str, ...]) -> "Destination":
+    def _claim(self, destination: Destination, suffixes: tuple[str, ...]) -> Destination:
         path, option = destination.path, destination.option
         destination.refuse_an_input()
         if path.suffix.lower() not in suffixes and not path.is_dir():
@@ -216,6 +216,6 @@ def _statuses_of(source: Table | str | Path) -> list[os.stat_result]:
         status = os.fstat(sys.stdin.fileno()) if path in (None, "-") else Path(str(path)).stat()
         if stat.S_ISDIR(status.st_mode):
             return statuses_in(Path(str(path)))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     return [status] if stat.S_ISREG(status.st_mode) else []

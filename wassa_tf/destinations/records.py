@@ -25,7 +25,7 @@ def read_record(output: Path) -> Record:
     """The record of `output`, which is empty if there is none or it is damaged."""
     try:
         return dict(json.loads(_record_path(output).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

@@ -37,7 +37,7 @@ class Packing:
         self._spread_columns = (self.places % self.length)[:, None, None]
 
     @classmethod
-    def rounded(cls, lengths: tf.Tensor) -> "Packing":
+    def rounded(cls, lengths: tf.Tensor) -> Packing:
         """For a frozen pass: its shapes come from a small set."""
         return cls(tf.sequence_mask(lengths, _padded(tf.reduce_max(lengths))), _ROWS_STEP)
 

@@ -40,7 +40,7 @@ class FrozenPool:
     @classmethod
     def of(
         cls, pooling: Pooling, reading: PreprocessorConfig, checkpoint: Checkpoint
-    ) -> "FrozenPool":
+    ) -> FrozenPool:
         means, masks = (
             tuple(tuple(map(checkpoint.layer, group)) for group in groups)
             for groups in (pooling.means, pooling.masks)

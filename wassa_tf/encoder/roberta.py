@@ -130,12 +130,12 @@ class States:
         layer: int | None,
         states: tf.Tensor,
         training: bool = False,
-    ) -> "States":
+    ) -> States:
         """A batch whose states after `layer` come from the cache."""
         batch = cls(None, tf.convert_to_tensor(ids), Packing(tf.sequence_mask(lengths)), training)
         return batch if layer is None else batch.starting_at(layer, states)
 
-    def starting_at(self, layer: int, states: tf.Tensor) -> "States":
+    def starting_at(self, layer: int, states: tf.Tensor) -> States:
         """This batch, given its `states` after `layer`, so that the layers below need not run."""
         self._known[layer] = tf.convert_to_tensor(states)
         return self

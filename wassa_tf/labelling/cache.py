@@ -18,7 +18,7 @@ class RatingCache:
         try:
             text = self._path(prompt, essay).read_text(encoding="utf-8", errors="replace")
             return Label(prompt.parse(text), json.loads(text).get("settings", "unknown"))
-        except (FileNotFoundError, UnusableReplyError):
+        except FileNotFoundError, UnusableReplyError:
             return None
 
     def put(self, prompt: Prompt, essay: str, label: Label) -> None:

@@ -194,7 +194,7 @@ def _field(body: bytes, *path: str) -> object:
     """What a response holds under the nested keys `path`, or None."""
     try:
         return reduce(getitem, path, json.loads(body))
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return None
 
 
@@ -205,7 +205,7 @@ def _ratings_in(body: bytes, prompt: Prompt) -> dict[str, Rating]:
         text, refusal = choice["message"].get("content"), choice["message"].get("refusal")
         if isinstance(text, list):  # Mistral's reasoning models give parts: thinking, then text
             text = "".join(part["text"] for part in text if part["type"] == "text")
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise UnusableReplyError("the response was not a chat completion") from None
     if refusal or choice.get("finish_reason") == "content_filter":
         raise UnusableReplyError("the model refused")

@@ -81,7 +81,7 @@ class Prompt:
         """The rating under each key. Nothing is clipped, filled in or picked out of prose."""
         try:
             answer = json.loads(_WRAPPING.sub("", reply.strip()))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             answer = None
         if not isinstance(answer, dict):
             raise UnusableReplyError("the reply was not a JSON object")

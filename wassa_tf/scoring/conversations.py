@@ -61,7 +61,7 @@ class ContextColumns:
     def option(self) -> str:
         return "--conversation-column" if self.conversation_column else "--context-column"
 
-    def read_by(self, model: str, reads_context: bool) -> "ContextColumns":
+    def read_by(self, model: str, reads_context: bool) -> ContextColumns:
         """What `model` will read of these columns. Naming one that it ignores is refused."""
         if self.asked and not reads_context:
             raise InputError(

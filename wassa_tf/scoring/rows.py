@@ -105,7 +105,7 @@ class RowScorer:
     def _score_once(
         self, essays: list[str], writer: np.ndarray, context: np.ndarray, order: np.ndarray
     ) -> pd.DataFrame:
-        keys = list(map(_key, essays, writer, context.tolist()))
+        keys = list(map(_key, essays, writer, context.tolist(), strict=True))
         new = {keys[row]: row for row in order.tolist() if keys[row] not in self._remembered}
         if new or not self._types:  # even no rows need their columns
             rows = list(new.values())

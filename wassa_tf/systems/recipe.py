@@ -45,7 +45,7 @@ class Recipe(ABC):
         """The recipe of a second head, for rows that lack the details, if one is needed."""
         return None
 
-    def adapting(self, start: "Recipe") -> Self:
+    def adapting(self, start: Recipe) -> Self:
         """This recipe, changed so that its head can start from one made with `start`."""
         raise InputError("--start-from takes one of our own models, such as base, large or fast.")
 

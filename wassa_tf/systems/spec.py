@@ -33,7 +33,7 @@ class HeadSpec:
         return {"kind": self.recipe.kind, **saved}
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any], folder: Path) -> "HeadSpec":
+    def from_json(cls, saved: dict[str, Any], folder: Path) -> HeadSpec:
         """The spec that `to_json` gave as `saved`, of the model in `folder`."""
         fields = _with_tuples(saved)
         fields["tasks"] = tuple(map(task_from_json, saved["tasks"]))

@@ -15,10 +15,10 @@ _SYSTEM_NAMES = ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def _open_zstandard(stream: IO[bytes]) -> Any:
-    from pyzstd import DParameter, ZstdFile
+    from compression import zstd  # here, since a Python can be built without it
 
     # Reddit's dumps are packed with the largest window, which is refused unless asked for.
-    return ZstdFile(stream, level_or_option={DParameter.windowLogMax: 31})  # type: ignore[arg-type]
+    return zstd.open(stream, options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {

@@ -193,7 +193,7 @@ def accept_header(head: Sequence[Texts], header: Header, source: str) -> None:
     below = next((row for row in head[header.first_data :] if filled(row)), [])
     answer = next(filter(_is_statement, names), None)
     if answer and not any(map(is_known_name, names)):
-        alike = any(map(_same_shape, names, below))
+        alike = any(map(_same_shape, names, below, strict=False))
         if filled(names) == 1 or alike or any(map(_is_number, names)):
             raise InputError(
                 f"{source} seems to have no header: its first row holds {quoted(answer)}. "

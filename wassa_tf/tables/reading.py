@@ -142,7 +142,7 @@ def _checked(content: Content, header: bool) -> Table:
         # The reader of JSON has looked for conversations already.
         if kind != "JSON file" and set(rows.names).intersection(chats.LISTS):
             rows = read_turns(rows.records, content.name) or rows
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         # Each library has its own errors for a damaged file, with no base in common.

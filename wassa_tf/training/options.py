@@ -6,7 +6,7 @@ made from these fields. So that `--help` stays quick, this file imports nothing 
 
 # ruff: noqa: RUF009 (each of these calls gives a dataclass field)
 
-from __future__ import annotations
+from __future__ import annotations  # or `inspect.signature` would need the names left unimported
 
 import math
 from dataclasses import KW_ONLY, dataclass, field, fields

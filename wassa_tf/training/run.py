@@ -7,7 +7,6 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import ParamSpec
 
 from wassa_tf.corpora import splits
 from wassa_tf.errors import WassaError
@@ -22,10 +21,7 @@ from wassa_tf.training.plan import Plan, make_plan
 logger = logging.getLogger(__name__)
 
 
-Parameters = ParamSpec("Parameters")
-
-
-def _called_with(
+def _called_with[**Parameters](
     arguments: Callable[Parameters, TrainArguments],
 ) -> Callable[[Callable[[TrainArguments], Predictor]], Callable[Parameters, Predictor]]:
     """Give a function the signature of the dataclass that it takes, and document each field."""

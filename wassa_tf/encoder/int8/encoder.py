@@ -66,7 +66,7 @@ class Int8Block:
         try:
             runs = self.workers.map(self._run_window, *windows)
         except RuntimeError:  # once the main thread has ended, Python's pools take no more work
-            runs = map(self._run_window, *windows)
+            runs = map(self._run_window, *windows, strict=True)
         list(runs)
         return outputs
 

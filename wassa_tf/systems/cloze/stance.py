@@ -26,7 +26,7 @@ class Stance(keras.layers.Layer):
         self.pulls = self.add_weight(shape, "zeros", name="pulls", trainable=False)
         self.built = True
 
-    def copy(self, other: "Stance") -> None:
+    def copy(self, other: Stance) -> None:
         """Take the classifier of `other`, and its pulls on the scores that the two share."""
         kernel, bias, pulls = other.get_weights()
         shared = pd.DataFrame(pulls, columns=other.scores).reindex(columns=self.scores)

@@ -63,7 +63,7 @@ class PvgHead(Head):
             self.lexical = lexical_scorers(nrc, empath)
 
     @classmethod
-    def from_arrays(cls, spec: HeadSpec, arrays: Mapping[str, np.ndarray]) -> "PvgHead":
+    def from_arrays(cls, spec: HeadSpec, arrays: Mapping[str, np.ndarray]) -> PvgHead:
         return cls(spec, json.loads(arrays["nrc"].tobytes()) if "nrc" in arrays else None)
 
     def network_inputs(
