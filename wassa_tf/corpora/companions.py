@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from wassa_tf.tables.columns import cells_of, essays_of, find_column, matching_c
 from wassa_tf.tables.reading import open_table
 from wassa_tf.tables.reticulate import from_r
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame  # noqa: UP040 (`isinstance` takes no `type` alias)
 
 ID_NAMES = ("message_id", "essay_id", "id")
 
