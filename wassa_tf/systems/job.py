@@ -21,7 +21,7 @@ from wassa_tf.systems.recipe import Recipe
 from wassa_tf.tasks import Score, Task
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     """`train` and `dev` are corpus frames of screened essays, with all that the head reads."""
 
