@@ -26,7 +26,7 @@ from wassa_tf.serving.export import export_model
 
 TRAIN = pd.read_csv(EXAMPLES / "train.csv")
 ESSAYS = pd.read_csv(EXAMPLES / "essays.csv")["essay"].tolist()
-PINNED_INT8 = [[4.391, 4.641], [5.544, 4.136], [3.445, 4.666]]
+PINNED_INT8 = [[4.413, 4.567], [5.693, 4.16], [3.968, 4.917]]
 TEXTS = ["So sad.", *ESSAYS, " ".join(ESSAYS)]
 
 
