@@ -59,7 +59,8 @@ def test_the_readmes_command_for_a_company_needs_no_shipped_model(toy_encoder):
         "import wassa_tf.cli, wassa_tf.corpora.download as download;"
         f"download.SHA256 = {sha256_of(Path('stand-in.csv'))!r}; wassa_tf.cli.main()"
     )
-    arguments = ["train", *shlex.split(command), "--encoder", toy_encoder]
+    arguments = ["train", *shlex.split(command)]
+    arguments[arguments.index("--encoder") + 1] = toy_encoder
     with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         settings = {
