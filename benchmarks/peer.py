@@ -50,7 +50,9 @@ def converted(precision: str) -> Path:
         else:
             texts = ["One essay.", "And a longer one."]
             example = dict(tokenizer(texts, padding=True, return_tensors="pt"))
-            graph = ov.convert_model(pytorch("float32"), example_input=example)
+            shapes = {name: (torch.export.Dim.DYNAMIC,) * 2 for name in example}
+            program = torch.export.export(pytorch("float32"), (), example, dynamic_shapes=shapes)
+            graph = ov.convert_model(program, input=[[-1, -1]] * len(example))
         draft = Path(tempfile.mkdtemp(dir=sys.prefix))
         ov.save_model(graph, draft / "model.xml", compress_to_fp16=False)
         draft.rename(folder)
