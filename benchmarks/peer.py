@@ -50,7 +50,7 @@ def converted(precision: str) -> Path:
         else:
             texts = ["One essay.", "And a longer one."]
             example = dict(tokenizer(texts, padding=True, return_tensors="pt"))
-            shapes = {name: (torch.export.Dim.DYNAMIC,) * 2 for name in example}
+            shapes = dict.fromkeys(example, (torch.export.Dim.DYNAMIC,) * 2)
             program = torch.export.export(pytorch("float32"), (), example, dynamic_shapes=shapes)
             graph = ov.convert_model(program, input=[[-1, -1]] * len(example))
         draft = Path(tempfile.mkdtemp(dir=sys.prefix))
