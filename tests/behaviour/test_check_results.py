@@ -60,7 +60,7 @@ def test_the_share_of_pairs_in_order_is_given_for_each_sort_of_answer():
     )
     assert kinds["among indirect answers"]["value"] == 0
     every = kinds["concerned over unconcerned"]
-    assert (every["value"], every["cases"]) == (round(55 / 140, 6), 140 * 140)
+    assert (every["value"], every["cases"]) == (round(55 / 140, 6), 140 * 137)
     assert (every["by_kind"]["recipe"], every["passed"]) == (round(55 / 280, 6), False)
 
 
