@@ -159,8 +159,17 @@ def peers(corpora: str, models: list[str], _: Path) -> None:
         ways |= {f"{model}, {it}": library(model, it) for it in dict.fromkeys((best, default))}
     rates = rates_in_turns(ways, unseen_essays(corpora))
 
+    floats = [f"OpenVINO, {it}, sorted" for it in ("float32", best)]
+    quickest = max(floats, key=lambda name: np.median(rates[name]))
     for ours, theirs in (
-        *((f"our encoder, {it}", f"OpenVINO, {it}, sorted") for it in ("float32", best, INT8)),
+        ("base, int8", quickest),
+        ("base, int8", "OpenVINO, float32, sorted"),
+        ("base, int8", "OpenVINO, int8, sorted"),
+        ("fast, int8", quickest),
+        ("our encoder, int8", quickest),
+        ("our encoder, int8", "OpenVINO, int8, sorted"),
+        (f"base, {best}", quickest),
+        ("our encoder, float32", "OpenVINO, float32, sorted"),
         (f"our encoder, {best}", f"PyTorch, {best}, sorted"),
         ("base, int8", STOCK),
         (f"pvg, {best}", "PyTorch, float32, padded to 200"),
